@@ -1,0 +1,41 @@
+"""Teach a low-cost robot a contact-rich skill from the senses it already has.
+
+Names are imported on first use, so that `byfeel.load` needs only NumPy and ONNX Runtime.
+"""
+
+import importlib
+import os
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from byfeel.core.errors import ByfeelError as ByfeelError
+    from byfeel.core.recipe import Recipe as Recipe
+    from byfeel.runs.train import train as train
+    from byfeel.runtime import Policy as Policy
+    from byfeel.runtime import load as load
+    from byfeel.score import evaluate as evaluate
+    from byfeel.view.play import play as play
+
+# Torch's idle threads otherwise spin on the cores that the physics needs. It is read once, as
+# torch is imported.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
+_HOMES = {
+    "ByfeelError": "core.errors",
+    "Policy": "runtime",
+    "Recipe": "core.recipe",
+    "evaluate": "score",
+    "load": "runtime",
+    "play": "view.play",
+    "train": "runs.train",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"byfeel has no attribute {name!r}. It has: {', '.join(_HOMES)}.")
+    return getattr(importlib.import_module(f"byfeel.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_HOMES)

@@ -1,0 +1,3 @@
+from byfeel.cli import main
+
+main()

@@ -1,0 +1,5 @@
+"""Speed, memory and start-up, measured side by side in one run."""
+
+from byfeel.bench.suite import Bench, measure
+
+__all__ = ["Bench", "measure"]

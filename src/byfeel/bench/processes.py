@@ -1,0 +1,51 @@
+"""Measurements that need a process of their own."""
+
+import contextlib
+import importlib.util
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+
+from byfeel.core.errors import require
+
+BYFEEL = (sys.executable, "-m", "byfeel")
+
+
+def help_seconds(repeats: int = 7) -> list[float]:
+    """From starting Python to its exit. A first, untimed call warms the caches."""
+    times = []
+    for _ in range(repeats + 1):
+        start = time.perf_counter()
+        subprocess.run([*BYFEEL, "--help"], check=True, capture_output=True)
+        times.append(time.perf_counter() - start)
+    return times[1:]
+
+
+def peak_memory(seconds: float) -> int:
+    """Resident bytes of a default run, cut short. Its buffers do not depend on its length."""
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as log:
+        brief = ["--minutes", str(max(seconds / 60, 0.01)), "--seconds", "2", "--out", folder]
+        peak = 0
+        with psutil.Popen([*BYFEEL, "train", "spin", *brief], stdout=log, stderr=log) as run:
+            while run.poll() is None:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    peak = max(peak, run.memory_info().rss)
+                time.sleep(0.01)
+        log.seek(0)
+        require(run.returncode == 0, f"The run for measuring memory failed:\n{log.read()}")
+    return peak
+
+
+def peer_steps_per_second(seconds: float) -> tuple[float | None, str]:
+    """The peer's rate, or why there is none."""
+    if importlib.util.find_spec("mujoco_playground") is None:
+        return None, "not installed; it comes with the `peer` extra"
+    command = [sys.executable, "-P", str(Path(__file__).with_name("peer.py")), str(seconds)]
+    peer = subprocess.run(command, capture_output=True, text=True)
+    if peer.returncode:
+        return None, f"failed: {''.join(peer.stderr.strip().splitlines()[-1:])}"
+    return float(peer.stdout.split()[-1]), ""

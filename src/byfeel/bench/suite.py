@@ -1,0 +1,75 @@
+"""Run every measurement, and put the ratios together."""
+
+import platform
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import torch
+
+from byfeel import stats
+from byfeel.bench import processes
+from byfeel.bench.training import training_and_physics
+from byfeel.core.errors import require_within
+from byfeel.core.progress import Progress, Watcher, unwatched
+from byfeel.learn.precision import has_bfloat16
+from byfeel.stats import Estimate
+
+
+@dataclass(frozen=True)
+class Bench:
+    """A step is one 20 Hz control step of one simulation. Intervals are over repeats."""
+
+    machine: str
+    teacher_steps_per_second: Estimate
+    physics_steps_per_second: Estimate
+    teacher_over_physics: Estimate
+    peer_steps_per_second: float | None
+    teacher_over_peer: Estimate | None
+    peer_note: str
+    peak_memory_gb: float
+    help_seconds: Estimate
+
+    def summary(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def lines(self) -> dict[str, str]:
+        peer = {"MuJoCo Playground": self.peer_note}
+        if self.teacher_over_peer:
+            peer = {
+                "MuJoCo Playground, stepping alone": f"{self.peer_steps_per_second:.0f} steps/s",
+                "Training over Playground": self.teacher_over_peer.text(unit="x"),
+            }
+        return {
+            "Teacher's training": self.teacher_steps_per_second.text(0, unit=" steps/s"),
+            "Bare physics": self.physics_steps_per_second.text(0, unit=" steps/s"),
+            "Training over bare physics": self.teacher_over_physics.text(0, 100, "%"),
+            **peer,
+            "Peak memory of a run": f"{self.peak_memory_gb:.2f} GB",
+            "byfeel --help": self.help_seconds.text(3, unit=" s"),
+        }
+
+
+def measure(seconds: float = 20.0, peer: bool = True, watch: Watcher = unwatched) -> Bench:
+    require_within("seconds", seconds, 0.5, 3600)
+    watch(Progress("bench", 0.0, "start-up and memory"))
+    start_up, memory = processes.help_seconds(), processes.peak_memory(3 * seconds)
+    peer_rate, note = None, "left out"
+    if peer:
+        watch(Progress("bench", 0.45, "the peer"))
+        peer_rate, note = processes.peer_steps_per_second(seconds)
+    watch(Progress("bench", 0.8, "training and physics"))
+    rounds = training_and_physics(seconds)
+    watch(Progress("bench", 1.0))
+    training, physics = zip(*rounds, strict=True)
+    precision = "bfloat16" if has_bfloat16() else "float32"
+    return Bench(
+        machine=f"{platform.machine()}, {torch.get_num_threads()} threads, {precision}",
+        teacher_steps_per_second=stats.mean(training),
+        physics_steps_per_second=stats.mean(physics),
+        teacher_over_physics=stats.mean([ours / bare for ours, bare in rounds]),
+        peer_steps_per_second=peer_rate,
+        teacher_over_peer=stats.mean([r / peer_rate for r in training]) if peer_rate else None,
+        peer_note=note,
+        peak_memory_gb=memory / 1e9,
+        help_seconds=stats.mean(start_up),
+    )

@@ -1,0 +1,109 @@
+"""One function per command. Each imports its work only when called, to keep --help quick."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from tyro.conf import arg
+
+import byfeel
+from byfeel.cli.output import print_result, progress_display
+from byfeel.core.recipe import Recipe
+
+_DEFAULT = Recipe()
+PolicyName = Annotated[str, arg(metavar="POLICY")]
+
+
+def train(
+    task: Annotated[str, arg(metavar="TASK")],
+    /,
+    recipe: Recipe = _DEFAULT,
+    out: Path | None = None,
+    json: bool = False,
+) -> None:
+    """Train a policy, score it and write a report. The same command resumes a stopped run.
+
+    Args:
+        task: What to learn: spin.
+        out: The run's folder. By default, one under runs/ that is named after the options.
+        json: Print one JSON object instead of text.
+    """
+    with progress_display() as watch:
+        run = byfeel.train(task, recipe, out, watch)
+    score = run.scores["makers"]
+    lines = {
+        **score.lines(),
+        "Teacher's training": f"{run.teacher_steps_per_second:,.0f} steps/s",
+        "Policy": str(run.folder / "policy"),
+        "Report": str(run.folder / "report.html"),
+        "Try it": f"byfeel play {shlex.quote(str(run.folder))}",
+    }
+    print_result(run.summary(), json, score.title(), lines)
+
+
+def evaluate(
+    policy: PolicyName,
+    /,
+    model: str = "makers",
+    episodes: int = 200,
+    seconds: float = 60.0,
+    seed: int = 0,
+    json: bool = False,
+) -> None:
+    """Score a policy in simulation.
+
+    Args:
+        policy: A run, a bundle or a shipped policy's name, such as orca-spin.
+        model: makers, which is never trained on, or lean.
+        episodes: They are split evenly between the object's sizes and both directions.
+        seconds: How long an episode lasts.
+        seed: Chooses the scenes.
+        json: Print one JSON object instead of text.
+    """
+    loaded = byfeel.load(policy)
+    with progress_display() as watch:
+        score = byfeel.evaluate(loaded, model, episodes, seconds, seed, watch)
+    print_result(score.summary(), json, score.title(), score.lines())
+
+
+def play(
+    policy: PolicyName,
+    /,
+    port: int = 8080,
+    seconds: float | None = None,
+    seed: int = 0,
+    json: bool = False,
+) -> None:
+    """Watch and disturb a simulated policy, live in the browser.
+
+    Args:
+        policy: A run, a bundle or a shipped policy's name, such as orca-spin.
+        port: On this machine only. If it is busy, the next free one is taken.
+        seconds: Stop after this long, instead of at Ctrl-C.
+        seed: Chooses the scenes.
+        json: Print one JSON object at the end instead of text.
+    """
+
+    def announce(address: str) -> None:
+        message = f"Open {address} in a browser. Ctrl-C stops."
+        print(message, file=sys.stderr if json else sys.stdout, flush=True)
+
+    loaded = byfeel.load(policy)
+    counts = byfeel.play(loaded, port, seconds, seed, announce)
+    print_result(counts, json, "Stopped.", {name: str(count) for name, count in counts.items()})
+
+
+def bench(seconds: float = 20.0, peer: bool = True, json: bool = False) -> None:
+    """Measure speed, memory and start-up. Run it on an idle machine.
+
+    Args:
+        seconds: How long each timing lasts.
+        peer: Leave out MuJoCo Playground, which is otherwise timed if it is installed.
+        json: Print one JSON object instead of text.
+    """
+    from byfeel.bench import measure
+
+    with progress_display() as watch:
+        result = measure(seconds, peer, watch)
+    print_result(result.summary(), json, result.machine, result.lines())

@@ -1,0 +1,1 @@
+"""Errors, file formats, random draws and rotations."""

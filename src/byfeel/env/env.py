@@ -1,0 +1,158 @@
+"""N episodes stepped together: joint targets in, readings and outcomes out."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from byfeel.core import rotations
+from byfeel.core.draws import Draws
+from byfeel.env.conditions import Conditions
+from byfeel.env.starts import Starts
+from byfeel.senses import Joints
+from byfeel.sim import RATE_HZ, Physics, Scene, Servos, World
+from byfeel.tasks import Spin
+
+STRIDE_SECONDS = 0.7
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """(N,) flags for one tick."""
+
+    dropped: Tensor
+    diverged: Tensor
+    """The physics failed or met a non-finite value. `world` keeps its last good state."""
+
+    @property
+    def failed(self) -> Tensor:
+        return self.dropped | self.diverged
+
+
+class Env:
+    """Ended episodes are the caller's to `restart`, so their last state can be read first."""
+
+    def __init__(
+        self,
+        scene: Scene,
+        task: Spin,
+        senses: Sequence[Joints],
+        conditions: Conditions,
+        starts: Starts,
+        draws: Draws,
+        count: int,
+    ) -> None:
+        self.scene, self.task, self.senses = scene, task, senses
+        self.conditions, self.starts, self.draws = conditions, starts, draws
+        self.count, self.next_episode = count, 0
+        self.physics, self._servos = Physics(scene, count), Servos(scene, count)
+        self._object_home = torch.from_numpy(scene.object_pos).float()
+        joints = len(scene.hand.joints)
+        self.world = World(
+            episode=torch.zeros(count, dtype=torch.long),
+            tick=torch.zeros(count, dtype=torch.long),
+            command=torch.zeros(count, len(task.commands)),
+            joint_pos=torch.zeros(count, joints),
+            joint_vel=torch.zeros(count, joints),
+            targets=torch.zeros(count, joints),
+            target_vel=torch.zeros(count, joints),
+            object_offset=torch.zeros(count, 3),
+            object_quat=torch.zeros(count, 4),
+            object_linvel=torch.zeros(count, 3),
+            object_angvel=torch.zeros(count, 3),
+            object_angvel_mean=torch.zeros(count, 3),
+            up=torch.zeros(count, 3),
+            hidden=torch.zeros(count, 4),
+        )
+        self.controls = torch.zeros(count, scene.substeps, joints)
+        """What the servos were last given."""
+        self.restart(torch.arange(count))
+
+    def restart(self, ids: Tensor) -> None:
+        """Begin the next episodes in simulations `ids`."""
+        if len(ids):
+            self._begin(ids, self.next_episode + torch.arange(len(ids)))
+            self.next_episode += len(ids)
+
+    def _begin(self, ids: Tensor, episodes: Tensor) -> None:
+        rows = episodes % len(self.starts.size)
+        variation = self.conditions.draw(self.scene, self.starts.size[rows], episodes, self.draws)
+        self.physics.restart(ids, self.starts.qpos[rows], variation)
+        joint_pos, pose = self.physics.joint_pos[ids].float(), self.physics.object_pose[ids].float()
+
+        servo, stream = self.scene.hand.servo, self.draws.stream
+        delay = stream("delay").uniform(servo.delay, episodes)
+        play = stream("play").uniform(servo.play, episodes, joint_pos.shape[1])
+        self._servos.restart(ids, joint_pos, delay, play, stream("slack").unit(episodes))
+
+        world = self.world
+        world.episode[ids], world.tick[ids] = episodes, 0
+        world.joint_pos[ids] = world.targets[ids] = joint_pos
+        world.object_offset[ids] = pose[:, :3] - self._object_home
+        world.object_quat[ids] = pose[:, 3:]
+        for moving in (world.joint_vel, world.target_vel, world.object_linvel):
+            moving[ids] = 0
+        world.object_angvel[ids] = world.object_angvel_mean[ids] = 0
+        world.up[ids] = -variation.down
+        hidden = [
+            (variation.size / statistics.mean(self.scene.object.sizes) - 1) * 12,
+            (variation.friction - statistics.mean(self.conditions.friction)) * 5,
+            (variation.density - 1) * 4,
+            (delay - statistics.mean(servo.delay)) * 200,
+        ]
+        world.hidden[ids] = torch.cat(hidden, 1)
+
+    def step(self, targets: Tensor, ids: Tensor | None = None) -> Outcome:
+        """Send (N, J) targets and advance one tick. With `ids`, the others stand still."""
+        world = self.world
+        if self.conditions.push:
+            self.physics.push(self.conditions.shove(world, self.draws))
+        self.controls = self._servos.drive(targets, world.joint_pos)
+        diverged = self.physics.step(self.controls, ids)
+        joint_pos, pose = self.physics.joint_pos.float(), self.physics.object_pose.float()
+        offset, quat = pose[:, :3] - self._object_home, pose[:, 3:]
+        targets = targets.clone()
+        if diverged.any():
+            joint_pos[diverged] = world.joint_pos[diverged]
+            targets[diverged] = world.targets[diverged]
+            offset[diverged] = world.object_offset[diverged]
+            quat[diverged] = world.object_quat[diverged]
+
+        turn = rotations.multiply(quat, rotations.inverse(world.object_quat))
+        world.object_angvel = rotations.to_rotvec(turn) * RATE_HZ
+        world.object_angvel_mean.lerp_(world.object_angvel, 1 / (STRIDE_SECONDS * RATE_HZ))
+        world.object_linvel = (offset - world.object_offset) * RATE_HZ
+        world.joint_vel = (joint_pos - world.joint_pos) * RATE_HZ
+        world.target_vel = (targets - world.targets) * RATE_HZ
+        world.joint_pos, world.targets = joint_pos, targets
+        world.object_offset, world.object_quat = offset, quat
+        world.tick += 1
+        return Outcome(self.task.dropped(world) & ~diverged, diverged)
+
+    def readings(self) -> dict[str, Tensor]:
+        """Every sense's channels, by name. This is all that a student may see."""
+        hand = self.scene.hand
+        return {
+            channel: values
+            for sense in self.senses
+            for channel, values in sense.read(self.world, hand, self.draws).items()
+        }
+
+    def state_dict(self) -> dict[str, Any]:
+        return {
+            "world": vars(self.world),
+            "physics": self.physics.state,
+            "servos": self._servos.state_dict(),
+            "next_episode": self.next_episode,
+        }
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        # An episode's number fixes its parameters, so they are drawn again rather than stored.
+        self._begin(torch.arange(self.count), state["world"]["episode"])
+        vars(self.world).update(state["world"])
+        self.physics.state.copy_(state["physics"])
+        self._servos.load_state_dict(state["servos"])
+        self.next_episode = state["next_episode"]

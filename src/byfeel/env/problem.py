@@ -1,0 +1,38 @@
+"""What is to be learnt, with every name resolved."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from byfeel.objects import Cube, load_object
+from byfeel.robots import Hand, load_robot
+from byfeel.senses import Joints, load_sense
+from byfeel.sim import Scene
+from byfeel.tasks import Spin, load_task
+
+
+@dataclass(frozen=True)
+class Problem:
+    task: Spin
+    hand: Hand
+    object: Cube
+    senses: tuple[Joints, ...]
+    placed_at: tuple[float, ...] | None = None
+    """Where the object is let go, if not at the hand's own seat."""
+
+    @staticmethod
+    def named(task: str, robot: str, held: str, senses: Sequence[str]) -> "Problem":
+        return Problem(
+            load_task(task), load_robot(robot), load_object(held), tuple(map(load_sense, senses))
+        )
+
+    def scene(self, model: str) -> Scene:
+        return Scene(self.hand, self.object, model, self.placed_at)
+
+    @property
+    def channels(self) -> dict[str, dict[str, Any]]:
+        return {
+            name: channel
+            for sense in self.senses
+            for name, channel in sense.channels(self.hand).items()
+        }

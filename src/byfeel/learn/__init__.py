@@ -1,0 +1,1 @@
+"""Fit a teacher, distil a student from it, and export the student."""

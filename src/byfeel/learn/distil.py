@@ -1,0 +1,138 @@
+"""DAgger with replay: the student drives, the teacher says what it would have done."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from byfeel.core.draws import Draws
+from byfeel.env import Problem
+from byfeel.learn.practice import Practice
+from byfeel.learn.precision import fast_precision
+from byfeel.learn.teacher import TeacherSettings, build_network, observe
+from byfeel.policy.inputs import OFFSET
+from byfeel.policy.student import Student
+
+
+@dataclass(frozen=True)
+class StudentSettings:
+    envs: int = 512
+    rounds: int = 8
+    """Ticks per iteration, each followed by `updates` gradient steps."""
+    updates: int = 2
+    batch: int = 512
+    replay_ticks: int = 128
+    learning_rate: float = 6e-3
+    handover: float = 0.1
+    """The share of the budget over which control passes from the teacher to the student."""
+    action_noise: float = 0.15
+    """Takes the student to states that it must learn to recover from."""
+    reconstruction: tuple[float, float, float] = (0.1, 0.06, 0.04)
+    """Loss weights of object position, joint angle and joint speed, in the paper's ratio."""
+
+
+class Distillation:
+    def __init__(
+        self,
+        problem: Problem,
+        student: Student,
+        teacher: tuple[TeacherSettings, dict[str, Any]],
+        settings: StudentSettings,
+        draws: Draws,
+    ) -> None:
+        """`teacher` is its settings and its `TeacherTraining.weights`."""
+        self.student, self.settings = student, settings
+        self.steps_per_iteration = settings.envs * settings.rounds
+        self.practice = Practice(problem, draws, settings.envs)
+        joints = len(problem.hand.joints)
+        obs = observe(self.practice.env, student.action_map.home)
+        self._teacher = build_network(obs, joints, teacher[0], "actor")
+        self._teacher.load_state_dict(teacher[1]["actor_state_dict"])
+        self._state = torch.zeros(settings.envs, student.state_size)
+        self._columns = [student.view_size, joints, sum(student.guess_parts)]
+        self._replay = torch.zeros(
+            settings.replay_ticks, settings.envs, sum(self._columns), dtype=torch.float16
+        )
+        self._ticks = 0
+
+        # Muon suits the hidden matrices alone; embeddings, heads and norms stay with Adam.
+        hidden = {weight for weight in student.network.blocks.parameters() if weight.ndim == 2}
+        self._optimisers = [
+            torch.optim.Muon(
+                [weight for weight in student.parameters() if weight in hidden],
+                adjust_lr_fn="match_rms_adamw",
+            ),
+            torch.optim.AdamW(
+                [weight for weight in student.parameters() if weight not in hidden],
+                betas=(0.9, 0.98),
+                fused=True,
+            ),
+        ]
+
+    def iterate(self, done: float) -> dict[str, float]:
+        """Gather and learn in turns. `done` is the share of the budget spent."""
+        settings, errors = self.settings, []
+        warm = min(1.0, (self._ticks + settings.rounds) / 50)
+        for optimiser in self._optimisers:
+            optimiser.param_groups[0]["lr"] = settings.learning_rate * min(warm, 1.5 * (1 - done))
+        for _ in range(settings.rounds):
+            self._gather(teacher_share=1 - done / settings.handover)
+            errors += [self._learn() for _ in range(settings.updates)]
+        action, position = torch.stack(errors).mean(0).tolist()
+        return {
+            **self.practice.tally(),
+            "action_loss": action,
+            "object_rmse_mm": (3 * position) ** 0.5 / OFFSET * 1000,
+        }
+
+    @torch.no_grad()
+    def _gather(self, teacher_share: float) -> None:
+        student, env = self.student, self.practice.env
+        advice = self._teacher(observe(env, student.action_map.home)).clamp(-1, 1)
+        view, memory = student.perceive(env.readings(), env.world.command, self._state)
+        slot = self._ticks % len(self._replay)
+        self._replay[slot] = torch.cat([view, advice, student.truth(env.world)], 1)
+        self._ticks += 1
+        with fast_precision():
+            action, _ = student.think(view)
+        action = torch.where(torch.rand(env.count, 1) < teacher_share, advice, action)
+        action += self.settings.action_noise * torch.randn_like(action)
+        targets, self._state = student.move(action, memory)
+        self._state[self.practice.step(targets).restarted] = 0
+
+    def _learn(self) -> Tensor:
+        """One gradient step. Returns the mean square errors of the action and the position."""
+        seen = self._replay[: self._ticks].flatten(0, 1)
+        rows = seen.index_select(0, torch.randint(len(seen), (self.settings.batch,)))
+        view, advice, truth = rows.float().split(self._columns, 1)
+        with fast_precision():
+            action, guess = self.student.think(view)
+        imitation = (action - advice).square().mean()
+        parts = (guess - truth).square().split(self.student.guess_parts, 1)
+        errors = torch.stack([part.mean() for part in parts])
+        self.student.zero_grad()
+        (imitation + errors @ torch.tensor(self.settings.reconstruction)).backward()
+        for optimiser in self._optimisers:
+            optimiser.step()
+        return torch.stack([imitation, errors[0]]).detach()
+
+    def weights(self) -> dict[str, Any]:
+        return self.student.state_dict()
+
+    def state_dict(self) -> dict[str, Any]:
+        return {
+            "student": self.student.state_dict(),
+            "optimisers": [optimiser.state_dict() for optimiser in self._optimisers],
+            "practice": self.practice.state_dict(),
+            "state": self._state,
+            "replay": self._replay,
+            "ticks": self._ticks,
+        }
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.student.load_state_dict(state["student"])
+        for optimiser, saved in zip(self._optimisers, state["optimisers"], strict=True):
+            optimiser.load_state_dict(saved)
+        self.practice.load_state_dict(state["practice"])
+        self._state, self._replay, self._ticks = state["state"], state["replay"], state["ticks"]

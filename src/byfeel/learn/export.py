@@ -1,0 +1,123 @@
+"""Write a student as a bundle."""
+
+import logging
+import shutil
+import warnings
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import onnx_ir.passes.common
+import torch
+from torch import Tensor, nn
+
+from byfeel.core.draws import Draws
+from byfeel.core.errors import ChannelError
+from byfeel.core.files import PARTIAL
+from byfeel.core.recipe import Recipe
+from byfeel.env import SCORING, Env, Problem, placed_starts
+from byfeel.policy.student import Student
+from byfeel.runtime import Manifest, Policy, Setup
+from byfeel.runtime.bundle import write_bundle
+from byfeel.runtime.policy import NEXT_STATE, STATE, TARGETS
+from byfeel.sim import RATE_HZ
+
+CHECK_TICKS = 16
+
+
+class _Flat(nn.Module):
+    """The student with one argument per graph input: channels, commands, then the state."""
+
+    def __init__(self, student: Student, channels: list[str]) -> None:
+        super().__init__()
+        self.student, self.channels = student, channels
+
+    def forward(self, inputs: list[Tensor]) -> dict[str, Tensor]:
+        readings = dict(zip(self.channels, inputs, strict=False))
+        command = torch.cat(inputs[len(readings) : -1], 1)
+        outputs, state = self.student(readings, command, inputs[-1])
+        return {**outputs, NEXT_STATE: state}
+
+
+@torch.no_grad()
+def export(student: Student, problem: Problem, task: str, recipe: Recipe, folder: Path) -> None:
+    """`folder` appears only once the bundle in it has been loaded and has passed its check."""
+    hand, channels, commands = problem.hand, problem.channels, problem.task.commands
+    flat, names = _Flat(student, list(channels)).eval(), [*channels, *commands]
+    scene, draws = problem.scene("lean"), Draws(recipe.seed, "export")
+    starts = placed_starts(scene, 2, draws)
+    env = Env(scene, problem.task, problem.senses, SCORING, starts, draws, 2)
+    command = problem.task.command(env.world, draws)
+
+    check, inputs, outputs = [], [], {NEXT_STATE: torch.zeros(2, student.state_size)}
+    for _ in range(CHECK_TICKS):
+        inputs = [*env.readings().values(), *command.split(1, 1), outputs[NEXT_STATE]]
+        try:
+            outputs = flat(inputs)
+        except KeyError as channel:
+            raise ChannelError(
+                f"The student reads {channel}, but its senses give only {list(channels)}."
+            ) from None
+        env.step(outputs[TARGETS])
+        check.append(
+            {
+                "inputs": _first_rows(dict(zip(names, inputs, strict=False))),
+                "outputs": _first_rows(outputs),
+            }
+        )
+
+    manifest = Manifest(
+        task=task,
+        robot=recipe.robot,
+        object=recipe.object,
+        senses=list(recipe.senses),
+        rate_hz=RATE_HZ,
+        joints=list(hand.joints),
+        channels=channels,
+        commands={name: list(span) for name, span in commands.items()},
+        state_size=student.state_size,
+        setup=Setup(
+            palm=hand.palm,
+            gravity=hand.gravity,
+            object_pos=tuple(scene.object_pos.round(6).tolist()),
+            start_pose={**hand.held, **hand.home},
+        ),
+        made_by={"byfeel": version("byfeel"), "recipe": asdict(recipe)},
+        check=check,
+    )
+    partial = folder.with_name(folder.name + PARTIAL)
+    shutil.rmtree(partial, ignore_errors=True)
+    write_bundle(partial, manifest, _graph(flat, inputs, [*names, STATE], list(outputs)))
+    Policy(partial)
+    partial.rename(folder)
+
+
+def _first_rows(tensors: dict[str, Tensor]) -> dict[str, Any]:
+    return {
+        name: [round(value, 7) for value in rows[0].tolist()]
+        for name, rows in tensors.items()
+        if name != NEXT_STATE
+    }
+
+
+def _graph(flat: _Flat, example: list[Tensor], inputs: list[str], outputs: list[str]) -> bytes:
+    for chatty in ("torch.onnx", "onnxscript", "onnx_ir"):
+        logging.getLogger(chatty).setLevel(logging.ERROR)
+    batch = torch.export.Dim("batch")
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            flat,
+            (example,),
+            input_names=inputs,
+            output_names=outputs,
+            dynamic_shapes=([{0: batch}] * len(example),),
+            # ONNX Runtime optimises on loading, and the exporter's own pass breaks on two clamps
+            # of one tensor.
+            optimize=False,
+            verbose=False,
+        )
+    assert program is not None
+    # The exporter notes each node's stack trace, which would hand on the user's paths.
+    onnx_ir.passes.common.ClearMetadataAndDocStringPass()(program.model)
+    return program.model_proto.SerializeToString()

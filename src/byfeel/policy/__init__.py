@@ -1,0 +1,1 @@
+"""Networks, and the map from their actions to joint targets."""

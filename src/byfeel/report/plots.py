@@ -1,0 +1,64 @@
+"""The report's figures, each as an SVG document."""
+
+import io
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from byfeel.score import Score
+
+COLOURS = {"teacher": "#0072b2", "student": "#d55e00", "makers": "#009e73", "lean": "#888888"}
+CURVES = {
+    "rpm": "RPM at the top command",
+    "drops_per_minute": "Drops a minute",
+    "object_rmse_mm": "Error of the student's guess, mm",
+}
+
+
+def learning_curves(rows: Sequence[Mapping[str, Any]]) -> bytes:
+    figure = Figure(figsize=(10, 2.9), layout="constrained")
+    for axes, (metric, title) in zip(figure.subplots(1, len(CURVES)), CURVES.items(), strict=True):
+        start = 0.0
+        for stage in dict.fromkeys(row["stage"] for row in rows):
+            own = [row for row in rows if row["stage"] == stage]
+            if metric in own[0]:
+                minutes = [(start + row["seconds"]) / 60 for row in own]
+                values = [row[metric] for row in own]
+                axes.plot(minutes, values, ".-", ms=3, color=COLOURS[stage], label=stage)
+            start += own[-1]["seconds"]
+        _finish(axes, title, "Minutes of training")
+    return _svg(figure)
+
+
+def tracking(scores: Mapping[str, Score]) -> bytes:
+    figure = Figure(figsize=(4.6, 3.2), layout="constrained")
+    axes = figure.subplots()
+    axes.axline((0, 0), slope=1, color="black", lw=0.7, ls=":", label="as commanded")
+    for model, score in scores.items():
+        rates = [row.rate for row in score.tracking]
+        axes.errorbar(
+            [row.command for row in score.tracking],
+            [rate.mean for rate in rates],
+            [rate.high - rate.mean for rate in rates],
+            fmt="o-",
+            capsize=3,
+            color=COLOURS[model],
+            label=model,
+        )
+    _finish(axes, "Rate reached, rad/s", "Rate commanded, rad/s")
+    return _svg(figure)
+
+
+def _finish(axes: Axes, title: str, along: str) -> None:
+    axes.set_title(title, fontsize=10, loc="left")
+    axes.set_xlabel(along)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False)
+
+
+def _svg(figure: Figure) -> bytes:
+    svg = io.BytesIO()
+    figure.savefig(svg, format="svg", metadata={"Date": None})
+    return svg.getvalue()

@@ -1,0 +1,91 @@
+"""A bundle on disk: a folder with one ONNX graph and its manifest."""
+
+import hashlib
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from byfeel.core import files
+from byfeel.core.errors import ByfeelError, FormatError
+
+VERSION = 1
+MANIFEST, GRAPH = "manifest.json", "policy.onnx"
+IN_RUN = "policy"
+"""The bundle's folder inside a run."""
+SHIPPED = Path(__file__).parent.parent / "shipped"
+MAX_GRAPH_BYTES = 2**30
+
+
+@dataclass(frozen=True)
+class Setup:
+    """How to arrange the hand and the object. Vectors are in the frame of the body `palm`."""
+
+    palm: str
+    """A body's name in the makers' model."""
+    gravity: tuple[float, ...]
+    """A unit vector."""
+    object_pos: tuple[float, ...]
+    """Where to let go of the object's centre, m."""
+    start_pose: dict[str, float]
+    """Every joint's angle at the start, rad. Those the policy does not drive stay there."""
+
+
+@dataclass(frozen=True)
+class Manifest:
+    task: str
+    robot: str
+    object: str
+    senses: list[str]
+    rate_hz: int
+    joints: list[str]
+    channels: dict[str, dict[str, Any]]
+    """Each reading's `size` and `unit`, and the `limit` that no true reading passes."""
+    commands: dict[str, list[float]]
+    state_size: int
+    setup: Setup
+    made_by: dict[str, Any]
+    """The byfeel version and the recipe."""
+    check: list[dict[str, dict[str, list[float]]]]
+    """`inputs` and `outputs` of the first ticks of an episode, from the trained network."""
+
+
+def write_bundle(folder: Path, manifest: Manifest, graph: bytes) -> None:
+    folder.mkdir(exist_ok=True)
+    files.write_atomically(folder / GRAPH, graph)
+    body = {"graph_sha256": hashlib.sha256(graph).hexdigest(), **asdict(manifest)}
+    files.write_document(folder / MANIFEST, "bundle", VERSION, body)
+
+
+def read_bundle(folder: Path) -> tuple[Manifest, bytes]:
+    body = files.read_document(folder / MANIFEST, "bundle", VERSION)
+    graph = files.read_bytes(folder / GRAPH, MAX_GRAPH_BYTES)
+    if hashlib.sha256(graph).hexdigest() != body.pop("graph_sha256"):
+        raise FormatError(
+            f"{folder / GRAPH} is damaged, cut short or from another bundle: its checksum fails. "
+            "Copy the whole folder again."
+        )
+    setup = body.pop("setup")
+    vectors = {name: tuple(setup[name]) for name in ("gravity", "object_pos")}
+    return Manifest(**body, setup=Setup(**{**setup, **vectors})), graph
+
+
+def find_bundle(policy: str | Path) -> Path:
+    """A shipped policy's name, or the path of a run, a bundle or one of a bundle's files."""
+    shipped = sorted(path.parent.name for path in SHIPPED.glob(f"*/{MANIFEST}"))
+    path = Path(policy).expanduser()
+    if path.is_file() and path.name in (MANIFEST, GRAPH):
+        return path.parent
+    for folder in (path, path / IN_RUN):
+        if (folder / MANIFEST).exists() or (folder / GRAPH).exists():
+            return folder
+    if str(policy) in shipped:
+        return SHIPPED / policy
+    if path.exists():
+        raise ByfeelError(
+            f"{path} holds no policy. If it is an unfinished run, repeat its `byfeel train` "
+            "command to finish it."
+        )
+    raise ByfeelError(
+        f"No policy {str(policy)!r}. Give a run folder, a bundle folder or one of: "
+        f"{', '.join(shipped)}."
+    )

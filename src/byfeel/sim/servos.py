@@ -1,0 +1,56 @@
+"""What lies between a joint target and an ideal position servo: speed limit, play and delay."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from byfeel.sim.scene import RATE_HZ, Scene
+
+
+class Servos:
+    """Turns each tick's targets into an input for every physics substep."""
+
+    def __init__(self, scene: Scene, count: int) -> None:
+        servo, joints = scene.hand.servo, len(scene.hand.joints)
+        self._substeps = scene.substeps
+        self._max_move = servo.max_speed / RATE_HZ
+        depth = 1 + math.ceil(servo.delay[1] * RATE_HZ)
+        self._motor = torch.zeros(count, joints)
+        self._sent = torch.zeros(count, depth, joints)  # Newest first.
+        self._shares = torch.zeros(count, scene.substeps, depth)
+        self._play = torch.zeros(count, joints)
+        self._slack = torch.zeros(count, 1)
+
+    def restart(
+        self, ids: Tensor, joint_pos: Tensor, delay: Tensor, play: Tensor, slack: Tensor
+    ) -> None:
+        """`delay` is (N, 1) s and `play` (N, J) rad to either side.
+
+        `slack`, (N, 1), is the kind of play. At 0 the joint's drive stays put until the motor has
+        crossed the gap, as sticking gears do. At 1 the joint is loose within the gap, as on a
+        slack tendon.
+        """
+        self._motor[ids] = joint_pos
+        self._sent[ids] = joint_pos[:, None]
+        self._play[ids], self._slack[ids] = play, slack
+        # A target that arrives inside a substep counts for the share of it that is left.
+        substep_ends = torch.arange(1, self._substeps + 1)[:, None]
+        ticks_ago = torch.arange(self._sent.shape[1])
+        arrival = (delay[..., None] * RATE_HZ - ticks_ago) * self._substeps
+        arrived = (substep_ends - arrival).clamp(0, 1)
+        self._shares[ids] = arrived.diff(dim=-1, prepend=torch.zeros_like(arrived[..., :1]))
+
+    def state_dict(self) -> dict[str, Tensor]:
+        return {"motor": self._motor, "sent": self._sent}
+
+    def load_state_dict(self, state: dict[str, Tensor]) -> None:
+        self._motor, self._sent = state["motor"], state["sent"]
+
+    def drive(self, targets: Tensor, joint_pos: Tensor) -> Tensor:
+        """(N, J) targets and true angles to (N, substeps, J) inputs."""
+        self._motor += (targets - self._motor).clamp(-self._max_move, self._max_move)
+        resting = torch.lerp(self._sent[:, 0], joint_pos, self._slack)
+        pulled = resting.clamp(self._motor - self._play, self._motor + self._play)
+        self._sent = torch.cat([pulled[:, None], self._sent[:, :-1]], 1)
+        return (self._shares[..., None] * self._sent[:, None]).sum(2)

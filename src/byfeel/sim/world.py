@@ -1,0 +1,40 @@
+"""The true state of N simulations after a tick: what tasks judge and senses measure."""
+
+from dataclasses import dataclass
+
+from torch import Tensor
+
+
+@dataclass
+class World:
+    """Vectors are in the palm's frame. Velocities are changes over the last tick, since a policy
+    can fool an instantaneous one by vibrating."""
+
+    episode: Tensor
+    """(N,) the episode's number, which keys its random draws."""
+    tick: Tensor
+    """(N,) ticks since the episode began."""
+    command: Tensor
+    """(N, C) what the task asks for."""
+    joint_pos: Tensor
+    """(N, J) rad."""
+    joint_vel: Tensor
+    """(N, J) rad/s."""
+    targets: Tensor
+    """(N, J) the last targets sent, rad."""
+    target_vel: Tensor
+    """(N, J) rad/s."""
+    object_offset: Tensor
+    """(N, 3) from where the object belongs to its centre, m."""
+    object_quat: Tensor
+    """(N, 4)."""
+    object_linvel: Tensor
+    """(N, 3) m/s."""
+    object_angvel: Tensor
+    """(N, 3) rad/s."""
+    object_angvel_mean: Tensor
+    """(N, 3) smoothed over about one stride of the fingers, rad/s."""
+    up: Tensor
+    """(N, 3) against gravity."""
+    hidden: Tensor
+    """(N, H) the episode's physical parameters, each of order 1."""

@@ -1,0 +1,67 @@
+"""Turn the held object about the upward axis, at a commanded rate, without dropping it."""
+
+import math
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from byfeel.core.draws import Draws
+from byfeel.sim import RATE_HZ, World
+
+RPM = 60 / math.tau
+"""Per rad/s."""
+
+
+@dataclass(frozen=True)
+class Spin:
+    max_rate: float = 3.0
+    """The top command, either way round, rad/s."""
+    top_share: float = 0.6
+    """The share of training commands that ask for the top rate."""
+    command_seconds: float = 10.0
+    """How long a training command lasts."""
+    episode_seconds: float = 30.0
+    drop_distance: float = 0.06
+    """An object this far from where it belongs has been dropped, m."""
+
+    @property
+    def commands(self) -> dict[str, tuple[float, float]]:
+        return {"spin_rate": (-self.max_rate, self.max_rate)}
+
+    def command(self, world: World, draws: Draws) -> Tensor:
+        """(N, 1) rad/s, anticlockwise seen from above."""
+        turn = world.tick // round(self.command_seconds * RATE_HZ)
+        side, top, share = draws.stream("command").unit(world.episode, 3, turn).unbind(1)
+        # A tenth of the slower commands ask for standing still.
+        slower = ((share - 0.1) / 0.9).clamp(min=0)
+        speed = self.max_rate * torch.where(top < self.top_share, 1.0, slower)
+        return torch.where(side < 0.5, speed, -speed)[:, None]
+
+    def spin(self, world: World) -> Tensor:
+        """(N,) rad/s about the upward axis."""
+        return (world.object_angvel * world.up).sum(1)
+
+    def top_rpm(self, world: World) -> Tensor:
+        """RPM the commanded way, of those simulations that are asked for the top rate."""
+        wanted = world.command[:, 0]
+        return (self.spin(world) * wanted.sign() * RPM)[wanted.abs() == self.max_rate]
+
+    def dropped(self, world: World) -> Tensor:
+        return world.object_offset.norm(dim=1) > self.drop_distance
+
+    def rewards(self, world: World) -> dict[str, Tensor]:
+        wanted = world.command[:, 0]
+        side, spin = torch.where(wanted > 0, 1.0, -1.0), self.spin(world)
+        # A gait turns the object in bursts, so only its smoothed rate is held to the command.
+        pace = (world.object_angvel_mean * world.up).sum(1) * side
+        wobble = world.object_angvel - spin[:, None] * world.up
+        return {
+            "spin": 0.2 * (spin * side).clamp(-6.0, 6.0),
+            "too_fast": -0.4 * (pace - wanted.abs()).clamp(min=0),
+            "drift": -0.1 * (world.object_offset / 0.03).square().sum(1),
+            "wobble": -0.01 * wobble.norm(dim=1),
+            "effort": -0.3 * (world.targets - world.joint_pos).square().mean(1),
+            "motion": -0.002 * world.target_vel.square().mean(1),
+            "drop": -20.0 * self.dropped(world),
+        }
