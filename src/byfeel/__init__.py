@@ -16,9 +16,10 @@ if TYPE_CHECKING:
     from byfeel.score import evaluate as evaluate
     from byfeel.view.play import play as play
 
-# Torch's idle threads otherwise spin on the cores that the physics needs. It is read once, as
-# torch is imported.
-os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+# Torch's idle threads should spin long enough to catch its next small operation, but not on the
+# cores that the physics needs next. These are read once, as torch is imported.
+os.environ.setdefault("GOMP_SPINCOUNT", "30000")
+os.environ.setdefault("KMP_BLOCKTIME", "1")
 
 _HOMES = {
     "ByfeelError": "core.errors",

@@ -33,7 +33,7 @@ def _training(teacher: TeacherTraining, seconds: float) -> float:
     return steps / elapsed
 
 
-@torch.no_grad()
+@torch.inference_mode()
 def _physics(teacher: TeacherTraining, seconds: float) -> float:
     """Record the servo inputs of a few ticks of exploration, then replay them again and again."""
     env = teacher.practice.env

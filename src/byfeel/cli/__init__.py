@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import tyro
 
 from byfeel.cli import commands
-from byfeel.core.errors import ByfeelError
+from byfeel.core.errors import ByfeelError, require_known
 
 COMMANDS = {
     "train": commands.train,
@@ -14,26 +14,33 @@ COMMANDS = {
     "play": commands.play,
     "bench": commands.bench,
 }
+_STYLE = (tyro.conf.OmitArgPrefixes, tyro.conf.FlagCreatePairsOff, tyro.conf.DisallowNone)
 
 
 def main(args: Sequence[str] | None = None) -> None:
-    args = sys.argv[1:] if args is None else args
+    name, *flags = (sys.argv[1:] if args is None else args) or ["--help"]
     try:
-        tyro.extras.subcommand_cli_from_dict(
-            COMMANDS,
-            prog="byfeel",
-            description="Teach a robot hand a skill from its own senses, on a CPU, in minutes.",
-            args=args or ["--help"],
-            config=(
-                tyro.conf.OmitArgPrefixes,
-                tyro.conf.FlagCreatePairsOff,
-                tyro.conf.DisallowNone,
-            ),
-        )
+        if name in ("-h", "--help"):
+            _print_overview()
+        elif name == "--version":
+            from importlib.metadata import version
+
+            print(version("byfeel"))
+        else:
+            require_known("command", name, COMMANDS)
+            tyro.cli(COMMANDS[name], prog=f"byfeel {name}", args=flags, config=_STYLE)
     except (ByfeelError, OSError) as error:
         print(f"byfeel: {error}", file=sys.stderr)
         sys.exit(2)
     except KeyboardInterrupt:
-        resumes = " The same command resumes." if args[0] == "train" else ""
+        resumes = " The same command resumes." if name == "train" else ""
         print(f"byfeel: stopped.{resumes}", file=sys.stderr)
         sys.exit(130)
+
+
+def _print_overview() -> None:
+    """Tyro's own overview would build every command's parser, which doubles the wait."""
+    print("usage: byfeel COMMAND [--help]\n")
+    print("Teach a robot hand a skill from its own senses, on a CPU, in minutes.\n")
+    for name, command in COMMANDS.items():
+        print(f"  {name:7}", (command.__doc__ or "").partition("\n")[0])

@@ -27,11 +27,6 @@ def to_rotvec(quat: Tensor) -> Tensor:
     return vector * (2 * torch.atan2(sine, scalar.abs()) / sine).copysign(scalar)
 
 
-def rotate(quat: Tensor, vector: Tensor) -> Tensor:
-    twice = 2 * torch.linalg.cross(quat[..., 1:], vector)
-    return vector + quat[..., :1] * twice + torch.linalg.cross(quat[..., 1:], twice)
-
-
 def to_matrix(quat: Tensor) -> Tensor:
     """(..., 3, 3), whose columns are the rotated axes."""
     w, x, y, z = quat.unbind(-1)

@@ -76,8 +76,8 @@ class Distillation:
         warm = min(1.0, (self._ticks + settings.rounds) / 50)
         for optimiser in self._optimisers:
             optimiser.param_groups[0]["lr"] = settings.learning_rate * min(warm, 1.5 * (1 - done))
-        for _ in range(settings.rounds):
-            self._gather(teacher_share=1 - done / settings.handover)
+        for left in reversed(range(settings.rounds)):
+            self._gather(teacher_share=1 - done / settings.handover, renew=not left)
             errors += [self._learn() for _ in range(settings.updates)]
         action, position = torch.stack(errors).mean(0).tolist()
         return {
@@ -87,7 +87,7 @@ class Distillation:
         }
 
     @torch.no_grad()
-    def _gather(self, teacher_share: float) -> None:
+    def _gather(self, teacher_share: float, renew: bool) -> None:
         student, env = self.student, self.practice.env
         advice = self._teacher(observe(env, student.action_map.home)).clamp(-1, 1)
         view, memory = student.perceive(env.readings(), env.world.command, self._state)
@@ -99,7 +99,7 @@ class Distillation:
         action = torch.where(torch.rand(env.count, 1) < teacher_share, advice, action)
         action += self.settings.action_noise * torch.randn_like(action)
         targets, self._state = student.move(action, memory)
-        self._state[self.practice.step(targets).restarted] = 0
+        self._state[self.practice.step(targets, renew).restarted] = 0
 
     def _learn(self) -> Tensor:
         """One gradient step. Returns the mean square errors of the action and the position."""

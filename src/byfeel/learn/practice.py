@@ -32,23 +32,25 @@ class Practice:
         self.world = self.env.world
         self.world.command = problem.task.command(self.world, draws)
         self._sums: Counter[str] = Counter()
-        self._rewards: dict[str, Tensor] = {}
 
-    def step(self, targets: Tensor) -> Feedback:
+    def step(self, targets: Tensor, renew: bool) -> Feedback:
+        """A failed episode restarts at once. Others run out of time only on a tick with `renew`,
+        since a restart costs about the same for one simulation as for many."""
         env, world, task = self.env, self.world, self.env.task
         outcome = env.step(targets)
         terms = task.rewards(world)
         table = torch.stack(list(terms.values()))
-        for name, total in zip(terms, table.sum(1), strict=True):
-            self._rewards[name] = self._rewards.get(name, 0) + total
         rpm = task.top_rpm(world)
         self._sums.update(
+            {f"reward_{name}": x for name, x in zip(terms, table.sum(1).tolist(), strict=True)},
             steps=env.count,
             top_steps=len(rpm),
             rpm=rpm.sum().item(),
             drops=int(outcome.dropped.sum()),
             diverged=int(outcome.diverged.sum()),
         )
+        if not (renew or outcome.failed.any()):
+            return Feedback(table.sum(0), outcome.failed, torch.zeros_like(outcome.failed))
 
         # Episodes differ in length, so that they do not all end on the same tick.
         length = task.episode_seconds * RATE_HZ * (1 - world.episode % 16 / 32)
@@ -60,13 +62,12 @@ class Practice:
 
     def tally(self) -> dict[str, float]:
         """What has happened since the last tally."""
-        sums, rewards = self._sums, self._rewards
-        self._sums, self._rewards = Counter(), {}
+        sums, self._sums = self._sums, Counter()
         return {
             "rpm": sums["rpm"] / max(sums["top_steps"], 1),
             "drops_per_minute": sums["drops"] / sums["steps"] * RATE_HZ * 60,
             "diverged": sums["diverged"],
-            **{f"reward_{name}": total.item() / sums["steps"] for name, total in rewards.items()},
+            **{name: x / sums["steps"] for name, x in sums.items() if name.startswith("reward_")},
         }
 
     def state_dict(self) -> dict[str, Any]:

@@ -23,7 +23,7 @@ from byfeel.policy.sided import SidedMLP
 class TeacherSettings:
     envs: int = 512
     horizon: int = 16
-    hidden: tuple[int, ...] = (256, 128)
+    hidden: tuple[int, ...] = (128, 128)
     epochs: int = 2
     batches: int = 4
     gamma: float = 0.97
@@ -105,11 +105,13 @@ class TeacherTraining:
     def iterate(self, done: float) -> dict[str, float]:
         """Collect one batch and learn from it. `done` is the share of the budget spent."""
         ppo, settings, world = self._ppo, self.settings, self.practice.world
-        with torch.no_grad():
+        with torch.inference_mode():
             obs = self.observe()
-            for _ in range(settings.horizon):
+            for left in reversed(range(settings.horizon)):
                 action = ppo.act(obs)
-                feedback = self.practice.step(self.action_map(action, world.targets))
+                feedback = self.practice.step(
+                    self.action_map(action, world.targets), renew=not left
+                )
                 beyond = (action.abs() - 1).clamp(min=0).square().sum(1)
                 obs = self.observe()
                 ppo.process_env_step(

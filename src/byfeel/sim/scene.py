@@ -86,4 +86,5 @@ def _make_quick(spec: mujoco.MjSpec) -> None:
     option.iterations, option.tolerance = 6, 1e-4
     option.ls_iterations, option.ls_tolerance = 8, 0.1
     option.ccd_tolerance = 1e-4
-    option.disableflags |= mujoco.mjtDisableBit.mjDSBL_ISLAND
+    off = mujoco.mjtDisableBit
+    option.disableflags |= off.mjDSBL_ISLAND.value | off.mjDSBL_MIDPHASE.value

@@ -53,4 +53,4 @@ class Servos:
         resting = torch.lerp(self._sent[:, 0], joint_pos, self._slack)
         pulled = resting.clamp(self._motor - self._play, self._motor + self._play)
         self._sent = torch.cat([pulled[:, None], self._sent[:, :-1]], 1)
-        return (self._shares[..., None] * self._sent[:, None]).sum(2)
+        return self._shares @ self._sent

@@ -1,0 +1,61 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from conftest import run_cli
+
+from byfeel.cli import main
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("tarin spin", "bench, eval, play, train"),
+        ("train spun", "Choose from: spin"),
+        ("train spin --robot orka", "Choose from: orca"),
+        ("train spin --object ball", "Choose from: cube"),
+        ("train spin --senses smell", "Choose from: joints"),
+        ("train spin --senses joints joints", "each sense once"),
+        ("train spin --memory tape", "Choose from: transformer"),
+        ("train spin --network-size huge", "paper, small"),
+        ("train spin --minutes 1 --steps 5", "not both"),
+        ("train spin --minutes 0", "minutes must be"),
+        ("train spin --minutes nan", "minutes must be"),
+        ("train spin --steps -5", "steps must be"),
+        ("train spin --seed -1", "seed must be"),
+        ("train spin --history 0", "history must be"),
+        ("train spin --minutes soon", "soon"),
+        ("eval orca-spun", "orca-spin"),
+        ("eval .", "holds no policy"),
+        ("eval orca-spin --model real", "lean, makers"),
+        ("eval orca-spin --episodes 0", "episodes must be"),
+        ("eval orca-spin --episodes 99999999", "episodes must be"),
+        ("eval orca-spin --seconds inf", "seconds must be"),
+        ("play orca-spin --port 70000", "port must be"),
+        ("bench --seconds 0", "seconds must be"),
+    ],
+)
+def test_a_mistake_exits_2_with_its_cause_and_writes_nothing(command, message, capsys, tmp_path):
+    with pytest.raises(SystemExit) as stopped:
+        main([*command.split(), "--json"])
+    printed = capsys.readouterr()
+    assert stopped.value.code == 2 and message in printed.err
+    assert printed.out == "" and not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("args", [["--help"], ["train", "--help"]])
+def test_help_imports_nothing_heavy(args):
+    command = [sys.executable, "-X", "importtime", "-m", "byfeel", *args]
+    process = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in process.stderr.splitlines()}
+    assert "Train a policy" in process.stdout
+    assert "tyro" in imported and not imported & {"numpy", "torch", "mujoco"}
+
+
+def test_bench_reports_every_figure():
+    result = json.loads(run_cli("bench", "--seconds", 0.5, "--no-peer", "--json").stdout)
+    for name in ("teacher_steps_per_second", "teacher_over_physics", "help_seconds"):
+        assert result[name]["low"] < result[name]["mean"] < result[name]["high"]
+    assert result["peak_memory_gb"] > 0
+    assert (result["teacher_over_peer"], result["peer_note"]) == (None, "left out")
