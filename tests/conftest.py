@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +10,7 @@ import byfeel
 from byfeel.core.draws import Draws
 from byfeel.env import SCORING, Env, Problem, placed_starts
 
+ROBOTS = Path(__file__).resolve().parents[2] / "shared/data/robots"
 TINY = ("--steps", "120000", "--episodes", "4", "--seconds", "1", "--seed", "3")
 
 

@@ -1,10 +1,12 @@
+import importlib.util
 import json
 import subprocess
 import sys
 
 import pytest
-from conftest import run_cli
+from conftest import ROBOTS, run_cli
 
+from byfeel.bench.processes import peer_steps_per_second
 from byfeel.cli import main
 
 
@@ -59,3 +61,11 @@ def test_bench_reports_every_figure():
         assert result[name]["low"] < result[name]["mean"] < result[name]["high"]
     assert result["peak_memory_gb"] > 0
     assert (result["teacher_over_peer"], result["peer_note"]) == (None, "left out")
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("mujoco_playground"), reason="needs `peer`")
+@pytest.mark.skipif(not ROBOTS.exists(), reason="needs the Menagerie hands in ../shared/data")
+def test_the_peer_is_stepped_when_it_is_installed(monkeypatch):
+    monkeypatch.setenv("MENAGERIE_ROOT", str(ROBOTS))
+    rate, why_not = peer_steps_per_second(0.5)
+    assert why_not == "" and rate > 0

@@ -4,12 +4,11 @@ import mujoco
 import numpy as np
 import orca_sim
 import pytest
+from conftest import ROBOTS
 
 from byfeel.robots import shapes
 from byfeel.robots.fit import fit_lean
 from byfeel.robots.mount import mount
-
-ROBOTS = Path(__file__).resolve().parents[2] / "shared/data/robots"
 
 CLAW = """
 <mujoco>

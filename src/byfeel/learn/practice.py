@@ -1,6 +1,6 @@
 """Endless training episodes: the lean model, widely randomised, restarting by itself."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,7 +31,7 @@ class Practice:
         self.env = Env(scene, problem.task, problem.senses, TRAINING, starts, draws, count)
         self.world = self.env.world
         self.world.command = problem.task.command(self.world, draws)
-        self._sums: Counter[str] = Counter()
+        self._sums: dict[str, float] = defaultdict(float)
 
     def step(self, targets: Tensor, renew: bool) -> Feedback:
         """A failed episode restarts at once. Others run out of time only on a tick with `renew`,
@@ -41,14 +41,16 @@ class Practice:
         terms = task.rewards(world)
         table = torch.stack(list(terms.values()))
         rpm = task.top_rpm(world)
-        self._sums.update(
-            {f"reward_{name}": x for name, x in zip(terms, table.sum(1).tolist(), strict=True)},
-            steps=env.count,
-            top_steps=len(rpm),
-            rpm=rpm.sum().item(),
-            drops=int(outcome.dropped.sum()),
-            diverged=int(outcome.diverged.sum()),
-        )
+        counts = {
+            **{f"reward_{name}": x for name, x in zip(terms, table.sum(1).tolist(), strict=True)},
+            "steps": env.count,
+            "top_steps": len(rpm),
+            "rpm": rpm.sum().item(),
+            "drops": int(outcome.dropped.sum()),
+            "diverged": int(outcome.diverged.sum()),
+        }
+        for name, count in counts.items():
+            self._sums[name] += count
         if not (renew or outcome.failed.any()):
             return Feedback(table.sum(0), outcome.failed, torch.zeros_like(outcome.failed))
 
@@ -62,11 +64,11 @@ class Practice:
 
     def tally(self) -> dict[str, float]:
         """What has happened since the last tally."""
-        sums, self._sums = self._sums, Counter()
+        sums, self._sums = self._sums, defaultdict(float)
         return {
             "rpm": sums["rpm"] / max(sums["top_steps"], 1),
             "drops_per_minute": sums["drops"] / sums["steps"] * RATE_HZ * 60,
-            "diverged": sums["diverged"],
+            "diverged": int(sums["diverged"]),
             **{name: x / sums["steps"] for name, x in sums.items() if name.startswith("reward_")},
         }
 

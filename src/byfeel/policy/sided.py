@@ -12,8 +12,8 @@ class SidedLinear(nn.Module):
         super().__init__()
         self.both = nn.Linear(inputs, 2 * outputs)
         with torch.no_grad():
-            self.both.weight *= 0.1
-            self.both.bias *= 0.0
+            self.both.weight.mul_(0.1)
+            self.both.bias.zero_()
 
     def forward(self, features: Tensor, side: Tensor) -> Tensor:
         """`side` is (N, 1), +1 or -1. The output is float32."""

@@ -106,7 +106,7 @@ def _pieces(model: mujoco.MjModel, body: int) -> list[Hull]:
     """A body's colliding geoms as MuJoCo collides them, convex, in the body's frame."""
     colliding = (model.geom_contype | model.geom_conaffinity) != 0
     pieces = []
-    for index in np.flatnonzero((model.geom_bodyid == body) & colliding):
+    for index in np.flatnonzero((model.geom_bodyid == body) & colliding).tolist():
         turn = Rotation.from_quat(model.geom_quat[index], scalar_first=True)
         pieces.append(Hull(turn.apply(_outline(model, index)) + model.geom_pos[index]))
     return pieces
