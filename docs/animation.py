@@ -17,7 +17,7 @@ from byfeel.score.driver import Driver
 from byfeel.view.stage import FACE_COLOURS
 
 WIDTH, HEIGHT, SECONDS = 360, 270, 4
-SHOWN = (0, 3)
+SHOWN = (0, 1)
 """The small cube anticlockwise, and the large one clockwise."""
 
 

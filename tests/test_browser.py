@@ -12,6 +12,10 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+import byfeel
+from byfeel.view.play import Playground
+from byfeel.view.stage import local_server
+
 PATIENCE_MS = 90_000
 
 
@@ -82,3 +86,16 @@ def test_play_follows_the_slider_and_takes_pushes_on_loopback(page):
             play.send_signal(signal.SIGINT)
         assert json.loads(play.communicate(timeout=30)[0])["pushes"] == 2
         assert play.returncode == 0
+
+
+def test_a_push_in_play_moves_the_cube():
+    def position_after(push):
+        with local_server() as server:
+            playground = Playground(server, byfeel.load("orca-spin"), seed=0)
+            if push:
+                playground.push()
+            for _ in range(3):
+                playground.tick()
+            return playground.driver.env.world.object_offset
+
+    assert (position_after(push=True) - position_after(push=False)).norm() > 0.001

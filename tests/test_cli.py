@@ -13,7 +13,7 @@ from byfeel.cli import main
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("tarin spin", "bench, eval, play, train"),
+        ("tarin spin", "eval, play, power, train"),
         ("train spun", "Choose from: spin"),
         ("train spin --robot orka", "Choose from: orca"),
         ("train spin --object ball", "Choose from: cube"),
@@ -35,6 +35,9 @@ from byfeel.cli import main
         ("eval orca-spin --episodes 99999999", "episodes must be"),
         ("eval orca-spin --seconds inf", "seconds must be"),
         ("play orca-spin --port 70000", "port must be"),
+        ("compare nothing.csv", "no file"),
+        ("power --baseline 30 --gain 10", "from 0 to 1"),
+        ("power --baseline 0.3 --gain 0", "at least"),
         ("bench --seconds 0", "seconds must be"),
     ],
 )
@@ -67,5 +70,5 @@ def test_bench_reports_every_figure():
 @pytest.mark.skipif(not ROBOTS.exists(), reason="needs the Menagerie hands in ../shared/data")
 def test_the_peer_is_stepped_when_it_is_installed(monkeypatch):
     monkeypatch.setenv("MENAGERIE_ROOT", str(ROBOTS))
-    rate, why_not = peer_steps_per_second(0.5)
-    assert why_not == "" and rate > 0
+    rates, why_not = peer_steps_per_second(0.5, rounds=2)
+    assert why_not == "" and len(rates) == 2 and min(rates) > 0

@@ -7,6 +7,7 @@ from byfeel.core.draws import Draws
 from byfeel.core.tensors import load_state
 from byfeel.learn import precision
 from byfeel.learn.distil import Distillation, StudentSettings
+from byfeel.learn.export import export
 from byfeel.learn.teacher import TeacherSettings, TeacherTraining
 from byfeel.policy.student import Student
 from byfeel.policy.transformer import SIZES, Block
@@ -84,3 +85,14 @@ def test_a_block_equals_torchs_encoder_layer_on_the_tokens_it_keeps():
 def test_the_papers_size_has_its_number_of_weights(problem):
     student = Student(problem.scene("lean"), 1, 10, SIZES["paper"])
     assert sum(weight.numel() for weight in student.parameters()) == pytest.approx(2.4e6, rel=0.02)
+
+
+def test_export_refuses_a_student_that_reads_an_undeclared_channel(problem, tmp_path):
+    class Peeking(Student):
+        def perceive(self, readings, command, state):
+            return super().perceive(readings, command + readings["object_pos"][:, :1], state)
+
+    student = Peeking(problem.scene("lean"), 1, 10, SIZES["small"])
+    with pytest.raises(ValueError, match="reads 'object_pos'"):
+        export(student, problem, "spin", byfeel.Recipe(), tmp_path / "policy")
+    assert not list(tmp_path.iterdir())

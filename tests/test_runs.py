@@ -15,11 +15,11 @@ from byfeel.runs.folder import claim, default_folder
 # Checkpoints after every iteration, and sends itself a signal partway through a stage.
 INTERRUPTED = """
 import os, sys
-import byfeel.runs.stage as stage
+from byfeel.core import tensors
 from byfeel.cli import main, output
 
 name, number = sys.argv[1], int(sys.argv[2])
-stage.CHECKPOINT_SECONDS = 0
+tensors.CHECKPOINT_SECONDS = 0
 def watch(progress):
     print(progress.stage, progress.done, file=sys.stderr, flush=True)
     if progress.stage == name and 0.4 < progress.done < 1:
@@ -59,8 +59,9 @@ def test_a_run_that_is_killed_and_interrupted_ends_exactly_like_an_undisturbed_o
     second = interrupt("student", signal.SIGINT)
     assert float(second.stderr.split()[1]) > 0.4
     assert second.returncode == 130 and "Traceback" not in second.stderr
+    assert "teacher" not in interrupt("makers score", signal.SIGKILL).stderr
     last = run_cli(*command)
-    assert "teacher" not in last.stderr
+    assert last.stderr.startswith("makers score:  50%")
     assert byfeel.load("run").manifest == byfeel.load(tiny_run[0]).manifest
     assert json.loads(last.stdout)["rpm"] == json.loads(tiny_run[1].stdout)["rpm"]
 
@@ -97,3 +98,14 @@ def test_different_options_get_different_default_folders():
     recipes = [byfeel.Recipe(), byfeel.Recipe(seed=1), byfeel.Recipe(minutes=5), byfeel.Recipe()]
     folders = [default_folder("spin", recipe) for recipe in recipes]
     assert len(set(folders)) == 3 and folders[0].as_posix() == "runs/orca-spin"
+
+
+def test_stored_scores_are_never_shown_for_another_policy(tiny_run, tmp_path, bundle):
+    folder = shutil.copytree(tiny_run[0], tmp_path / "run")
+    recipe = byfeel.Recipe(steps=120_000, episodes=4, seconds=1, seed=3)
+    shutil.copytree(bundle, folder / "policy", dirs_exist_ok=True)
+    with pytest.raises(ValueError, match="score of another policy"):
+        byfeel.train("spin", recipe, folder)
+    (folder / "student.safetensors").unlink()
+    with pytest.raises(ValueError, match="has lost student"):
+        byfeel.train("spin", recipe, folder)

@@ -34,6 +34,7 @@ def test_loading_and_acting_need_neither_torch_nor_mujoco():
         ({"joint_pos": [None] * 16}, "not finite"),
         ({"joint_pos": {"thumb": 0.1}}, "numeric"),
         ({"joint_pos": np.full(16, 45.0)}, "radians"),
+        ({"joint_pos": np.full(16, -0.45) % math.tau}, "wrapped"),
         ({"spin_rate": math.inf}, "not finite"),
         ({"spin_rate": 28.0}, "from -3.0 to 3.0"),
         ({"spin_rate": [1, 2]}, "one number"),
@@ -59,7 +60,7 @@ def test_targets_keep_to_joint_and_speed_limits_whatever_is_read(problem):
             targets = policy.act(joint_pos=reading, spin_rate=rng.uniform(-3, 3))
             assert (low <= targets).all() and (targets <= high).all()
             assert np.abs(targets - last).max() <= 7.3 / 20 + 1e-5
-            last, reading = targets, rng.uniform(-6, 6, 16)
+            last, reading = targets, rng.uniform(low - 1.5, high + 1.5)
 
 
 def test_reset_forgets_and_act_remembers():

@@ -39,6 +39,8 @@ def test_a_hand_mounted_upside_down_scores_nothing(bundle):
     write_bundle(bundle, replace(manifest, setup=setup), graph)
     score = byfeel.evaluate(bundle, "lean", episodes=4, seconds=60)
     assert (score.drop_free.mean, score.rpm.mean, score.diverged) == (0, 0, 0)
+    assert score.object_rmse_mm is None
+    assert [row.drop_free.mean for row in score.tracking] == [0] * 4
 
 
 def test_an_episode_that_fails_halfway_is_counted_and_earns_half(monkeypatch):

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from byfeel.runtime import Policy as Policy
     from byfeel.runtime import load as load
     from byfeel.score import evaluate as evaluate
+    from byfeel.stats.findings import compare as compare
+    from byfeel.stats.planning import power as power
     from byfeel.view.play import play as play
 
 # Torch's idle threads should spin long enough to catch its next small operation, but not on the
@@ -25,9 +27,11 @@ _HOMES = {
     "ByfeelError": "core.errors",
     "Policy": "runtime",
     "Recipe": "core.recipe",
+    "compare": "stats.findings",
     "evaluate": "score",
     "load": "runtime",
     "play": "view.play",
+    "power": "stats.planning",
     "train": "runs.train",
 }
 

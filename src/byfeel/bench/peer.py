@@ -16,7 +16,7 @@ from mujoco_playground._src import mjx_env
 ENVIRONMENTS = 128
 
 
-def steps_per_second(count: int, seconds: float) -> float:
+def steps_per_second(count: int, seconds: float, rounds: int) -> list[float]:
     env = registry.load("LeapCubeRotateZAxis", config_overrides={"impl": "jax"})
     step = jax.jit(jax.vmap(env.step))
     state = jax.jit(jax.vmap(env.reset))(jax.random.split(jax.random.key(0), count))
@@ -25,14 +25,17 @@ def steps_per_second(count: int, seconds: float) -> float:
     )
     for warm_up in range(3):
         state = jax.block_until_ready(step(state, actions[warm_up]))
-    start, ticks = time.perf_counter(), 0
-    while (elapsed := time.perf_counter() - start) < seconds:
-        state = jax.block_until_ready(step(state, actions[ticks % len(actions)]))
-        ticks += 1
-    return ticks * count / elapsed
+    rates = []
+    for _ in range(rounds):
+        start, ticks = time.perf_counter(), 0
+        while (elapsed := time.perf_counter() - start) < seconds / rounds:
+            state = jax.block_until_ready(step(state, actions[ticks % len(actions)]))
+            ticks += 1
+        rates.append(ticks * count / elapsed)
+    return rates
 
 
 if __name__ == "__main__":
     if root := os.environ.get("MENAGERIE_ROOT"):
         mjx_env.MENAGERIE_PATH = epath.Path(root)
-    print(steps_per_second(ENVIRONMENTS, float(sys.argv[1])))
+    print(*steps_per_second(ENVIRONMENTS, float(sys.argv[1]), int(sys.argv[2])))

@@ -40,12 +40,12 @@ def peak_memory(seconds: float) -> int:
     return peak
 
 
-def peer_steps_per_second(seconds: float) -> tuple[float | None, str]:
-    """The peer's rate, or why there is none."""
+def peer_steps_per_second(seconds: float, rounds: int) -> tuple[list[float], str]:
+    """The peer's rate in each round, or why there is none."""
     if importlib.util.find_spec("mujoco_playground") is None:
-        return None, "not installed; it comes with the `peer` extra"
-    command = [sys.executable, "-P", str(Path(__file__).with_name("peer.py")), str(seconds)]
-    peer = subprocess.run(command, capture_output=True, text=True)
+        return [], "not installed; it comes with the `peer` extra"
+    command = [sys.executable, "-P", str(Path(__file__).with_name("peer.py"))]
+    peer = subprocess.run([*command, str(seconds), str(rounds)], capture_output=True, text=True)
     if peer.returncode:
-        return None, f"failed: {''.join(peer.stderr.strip().splitlines()[-1:])}"
-    return float(peer.stdout.split()[-1]), ""
+        return [], f"failed: {''.join(peer.stderr.strip().splitlines()[-1:])}"
+    return [float(rate) for rate in peer.stdout.split()[-rounds:]], ""

@@ -4,11 +4,12 @@ import platform
 from dataclasses import asdict, dataclass
 from typing import Any
 
+import numpy as np
 import torch
 
 from byfeel import stats
 from byfeel.bench import processes
-from byfeel.bench.training import training_and_physics
+from byfeel.bench.training import ROUNDS, training_and_physics
 from byfeel.core.errors import require_within
 from byfeel.core.progress import Progress, Watcher, unwatched
 from byfeel.learn.precision import has_bfloat16
@@ -23,7 +24,7 @@ class Bench:
     teacher_steps_per_second: Estimate
     physics_steps_per_second: Estimate
     teacher_over_physics: Estimate
-    peer_steps_per_second: float | None
+    peer_steps_per_second: Estimate | None
     teacher_over_peer: Estimate | None
     peer_note: str
     peak_memory_gb: float
@@ -34,9 +35,9 @@ class Bench:
 
     def lines(self) -> dict[str, str]:
         peer = {"MuJoCo Playground": self.peer_note}
-        if self.teacher_over_peer:
+        if self.teacher_over_peer and self.peer_steps_per_second:
             peer = {
-                "MuJoCo Playground, stepping alone": f"{self.peer_steps_per_second:.0f} steps/s",
+                "Playground's stepping": self.peer_steps_per_second.text(0, unit=" steps/s"),
                 "Training over Playground": self.teacher_over_peer.text(unit="x"),
             }
         return {
@@ -53,10 +54,10 @@ def measure(seconds: float = 20.0, peer: bool = True, watch: Watcher = unwatched
     require_within("seconds", seconds, 0.5, 3600)
     watch(Progress("bench", 0.0, "start-up and memory"))
     start_up, memory = processes.help_seconds(), processes.peak_memory(3 * seconds)
-    peer_rate, note = None, "left out"
+    peer_rates, note = [], "left out"
     if peer:
         watch(Progress("bench", 0.45, "the peer"))
-        peer_rate, note = processes.peer_steps_per_second(seconds)
+        peer_rates, note = processes.peer_steps_per_second(seconds, ROUNDS)
     watch(Progress("bench", 0.8, "training and physics"))
     rounds = training_and_physics(seconds)
     watch(Progress("bench", 1.0))
@@ -67,8 +68,8 @@ def measure(seconds: float = 20.0, peer: bool = True, watch: Watcher = unwatched
         teacher_steps_per_second=stats.mean(training),
         physics_steps_per_second=stats.mean(physics),
         teacher_over_physics=stats.mean([ours / bare for ours, bare in rounds]),
-        peer_steps_per_second=peer_rate,
-        teacher_over_peer=stats.mean([r / peer_rate for r in training]) if peer_rate else None,
+        peer_steps_per_second=stats.mean(peer_rates) if peer_rates else None,
+        teacher_over_peer=stats.mean(np.divide(training, peer_rates)) if peer_rates else None,
         peer_note=note,
         peak_memory_gb=memory / 1e9,
         help_seconds=stats.mean(start_up),

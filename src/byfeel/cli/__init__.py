@@ -1,5 +1,6 @@
 """The command line: flags in, one public function called, the result printed."""
 
+import io
 import sys
 from collections.abc import Sequence
 
@@ -12,6 +13,8 @@ COMMANDS = {
     "train": commands.train,
     "eval": commands.evaluate,
     "play": commands.play,
+    "compare": commands.compare,
+    "power": commands.power,
     "bench": commands.bench,
 }
 _STYLE = (tyro.conf.OmitArgPrefixes, tyro.conf.FlagCreatePairsOff, tyro.conf.DisallowNone)
@@ -19,6 +22,8 @@ _STYLE = (tyro.conf.OmitArgPrefixes, tyro.conf.FlagCreatePairsOff, tyro.conf.Dis
 
 def main(args: Sequence[str] | None = None) -> None:
     name, *flags = (sys.argv[1:] if args is None else args) or ["--help"]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         if name in ("-h", "--help"):
             _print_overview()
@@ -43,4 +48,4 @@ def _print_overview() -> None:
     print("usage: byfeel COMMAND [--help]\n")
     print("Teach a robot hand a skill from its own senses, on a CPU, in minutes.\n")
     for name, command in COMMANDS.items():
-        print(f"  {name:7}", (command.__doc__ or "").partition("\n")[0])
+        print(f"  {name:8}", (command.__doc__ or "").partition("\n")[0])

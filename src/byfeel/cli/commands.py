@@ -56,7 +56,7 @@ def evaluate(
     Args:
         policy: A run, a bundle or a shipped policy's name, such as orca-spin.
         model: makers, which is never trained on, or lean.
-        episodes: They are split evenly between the object's sizes and both directions.
+        episodes: They take the object's two sizes and both directions in turn.
         seconds: How long an episode lasts.
         seed: Chooses the scenes.
         json: Print one JSON object instead of text.
@@ -92,6 +92,42 @@ def play(
     loaded = byfeel.load(policy)
     counts = byfeel.play(loaded, port, seconds, seed, announce)
     print_result(counts, json, "Stopped.", {name: str(count) for name, count in counts.items()})
+
+
+def compare(
+    table: Annotated[Path, arg(metavar="TRIALS")],
+    /,
+    margin: float = 0.05,
+    fixed: bool = False,
+    json: bool = False,
+) -> None:
+    """Say from a table of trials whether each arm helps, harms or makes no difference.
+
+    Args:
+        table: A CSV file or workbook, with a row per trial and the columns arm and success.
+        margin: The smallest gain in success rate worth having. Choose it before the trials.
+        fixed: The number of trials was set beforehand, although the table has blocks.
+        json: Print one JSON object instead of text.
+    """
+    findings = byfeel.compare(table, margin, fixed)
+    print_result(findings.summary(), json, findings.text(), {})
+
+
+def power(
+    baseline: float, gain: float, trials: int = 30, power: float = 0.8, json: bool = False
+) -> None:
+    """Work out how many trials it takes to find a gain in success rate.
+
+    Args:
+        baseline: The baseline's success rate, from 0 to 1.
+        gain: The gain to find; 0.1 is ten points.
+        trials: How many trials an arm you could afford.
+        power: The chance of finding the gain that you want.
+        json: Print one JSON object instead of text.
+    """
+    plan = byfeel.power(baseline, gain, trials, power)
+    title = f"From {baseline:.1%} to {baseline + gain:.1%}, by Fisher's two-sided test at 5%:"
+    print_result(vars(plan), json, title, plan.lines())
 
 
 def bench(seconds: float = 20.0, peer: bool = True, json: bool = False) -> None:

@@ -20,7 +20,7 @@ def print_result(
         print(json.dumps(summary, allow_nan=False))
         return
     print(title)
-    width = max(map(len, lines))
+    width = max(map(len, lines), default=0)
     for label, text in lines.items():
         print(f"  {label:{width}}  {text}")
 

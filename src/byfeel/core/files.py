@@ -15,6 +15,11 @@ PARTIAL = ".partial"
 MAX_DOCUMENT_BYTES = 16 * 2**20
 
 
+def user_path(path: str | Path) -> Path:
+    # `Path.expanduser` raises on a name that starts with a tilde but is no user's.
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def write_atomically(path: Path, content: bytes | str) -> None:
     """After a crash, `path` holds either all of the old content or all of the new."""
     partial = path.with_name(path.name + PARTIAL)
@@ -55,7 +60,7 @@ def read_document(path: Path, kind: str, version: int) -> dict[str, Any]:
     try:
         body = json.loads(content)
     except (ValueError, RecursionError) as error:
-        raise FormatError(f"{path} is damaged or cut short ({error}). Copy it again.") from None
+        raise FormatError(f"{path} is damaged or cut short ({error}). Restore it.") from None
     if not isinstance(body, dict) or body.pop("format", None) != f"byfeel-{kind}":
         raise FormatError(f"{path} is not a byfeel {kind} file.")
     found, checksum = body.pop("version", None), body.pop("sha256", None)
@@ -65,5 +70,5 @@ def read_document(path: Path, kind: str, version: int) -> dict[str, Any]:
             f"up to {version}. Upgrade byfeel."
         )
     if found != version or checksum != digest(body):
-        raise FormatError(f"{path} is damaged or was edited: its checksum fails. Copy it again.")
+        raise FormatError(f"{path} is damaged or was edited: its checksum fails. Restore it.")
     return body

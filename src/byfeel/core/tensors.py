@@ -1,6 +1,8 @@
 """Nested state, stored as safetensors so that reading it never runs code."""
 
 import json
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ from byfeel.core.errors import FormatError
 from byfeel.core.files import write_atomically
 
 VERSION = 1
+CHECKPOINT_SECONDS = 15.0
 
 
 def save_state(path: Path, state: dict[str, Any]) -> None:
@@ -39,7 +42,7 @@ def load_state(path: Path) -> dict[str, Any]:
             layout = json.loads((file.metadata() or {})["byfeel"])
             tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
     except (safetensors.SafetensorError, KeyError, ValueError) as error:
-        raise FormatError(f"{path} is damaged ({error}). Restore it, or move it away.") from None
+        raise FormatError(f"{path} is damaged ({error}). Restore it.") from None
     if layout["version"] > VERSION:
         raise FormatError(f"{path} is from a newer byfeel. Upgrade byfeel.")
 
@@ -51,3 +54,18 @@ def load_state(path: Path) -> dict[str, Any]:
         return [unpack(item) for item in value] if isinstance(value, list) else value
 
     return unpack(layout["state"])
+
+
+class Checkpoint:
+    """The state of long work, written now and then. Without a path, it does nothing."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._path, self._saved_at = path, time.monotonic()
+
+    def load(self) -> dict[str, Any] | None:
+        return load_state(self._path) if self._path and self._path.exists() else None
+
+    def save_if_due(self, state: Callable[[], dict[str, Any]]) -> None:
+        if self._path and time.monotonic() - self._saved_at > CHECKPOINT_SECONDS:
+            save_state(self._path, state())
+            self._saved_at = time.monotonic()

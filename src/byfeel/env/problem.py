@@ -34,5 +34,5 @@ class Problem:
         return {
             name: channel
             for sense in self.senses
-            for name, channel in sense.channels(self.hand).items()
+            for name, channel in sense.channels(self.scene("lean")).items()
         }

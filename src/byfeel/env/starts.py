@@ -33,7 +33,7 @@ def placed_starts(scene: Scene, count: int, draws: Draws) -> Starts:
     """
     rows = torch.arange(count)
     sizes = torch.tensor(scene.object.sizes)
-    size = sizes[rows // 2 % len(sizes), None]
+    size = sizes[(rows + 1) // 2 % len(sizes), None]
     return Starts(_settle(scene, size, draws, spread=0.0).qpos.clone(), size)
 
 

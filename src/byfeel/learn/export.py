@@ -48,10 +48,11 @@ def export(student: Student, problem: Problem, task: str, recipe: Recipe, folder
     scene, draws = problem.scene("lean"), Draws(recipe.seed, "export")
     starts = placed_starts(scene, 2, draws)
     env = Env(scene, problem.task, problem.senses, SCORING, starts, draws, 2)
-    command = problem.task.command(env.world, draws)
+    low, high = torch.tensor(list(commands.values())).T
 
     check, inputs, outputs = [], [], {NEXT_STATE: torch.zeros(2, student.state_size)}
-    for _ in range(CHECK_TICKS):
+    for tick in range(CHECK_TICKS):
+        command = torch.lerp(low, high, tick / (CHECK_TICKS - 1)).repeat(2, 1)
         inputs = [*env.readings().values(), *command.split(1, 1), outputs[NEXT_STATE]]
         try:
             outputs = flat(inputs)

@@ -1,5 +1,6 @@
 """A hand: a folder with `robot.toml` and the fitted `lean.xml`."""
 
+import hashlib
 import importlib.util
 import tomllib
 from dataclasses import dataclass
@@ -50,6 +51,10 @@ class Hand:
     @property
     def joints(self) -> tuple[str, ...]:
         return tuple(self.home)
+
+    def checksums(self) -> dict[str, str]:
+        paths = sorted(self.folder.iterdir())
+        return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in paths}
 
     def spec(self, model: str) -> mujoco.MjSpec:
         """The hand alone, its palm's frame at the origin and its held joints welded."""

@@ -39,7 +39,7 @@ class Manifest:
     rate_hz: int
     joints: list[str]
     channels: dict[str, dict[str, Any]]
-    """Each reading's `size` and `unit`, and the `limit` that no true reading passes."""
+    """Each reading's `unit`, and per value the `low` and `high` that no true reading passes."""
     commands: dict[str, list[float]]
     state_size: int
     setup: Setup
@@ -72,7 +72,7 @@ def read_bundle(folder: Path) -> tuple[Manifest, bytes]:
 def find_bundle(policy: str | Path) -> Path:
     """A shipped policy's name, or the path of a run, a bundle or one of a bundle's files."""
     shipped = sorted(path.parent.name for path in SHIPPED.glob(f"*/{MANIFEST}"))
-    path = Path(policy).expanduser()
+    path = files.user_path(policy)
     if path.is_file() and path.name in (MANIFEST, GRAPH):
         return path.parent
     for folder in (path, path / IN_RUN):

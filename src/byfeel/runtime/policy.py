@@ -71,16 +71,17 @@ class Policy:
             array = np.asarray(value, dtype=float)
         except (TypeError, ValueError):
             raise ChannelError(f"{name} must be numeric, not {type(value).__name__}.") from None
-        shape = (channel["size"],) if channel else ()
+        shape = (len(channel["low"]),) if channel else ()
         if array.shape != shape:
             wanted = f"{shape[0]} values in a flat array" if shape else "one number"
             raise ChannelError(f"{name} must be {wanted}, but has shape {array.shape}.")
         if not np.isfinite(array).all():
             raise ChannelError(f"{name} is not finite: {array.tolist()}. Check its source.")
-        if channel and np.abs(array).max() > channel["limit"]:
+        if channel and (beyond := (array < channel["low"]) | (array > channel["high"])).any():
+            index = int(beyond.argmax())
             raise ChannelError(
-                f"{name} reaches {np.abs(array).max():g}, which no joint can. "
-                f"Give it in {channel['unit']}."
+                f"{name}[{index}] is {array[index]:g}, far outside what the robot can reach. Give "
+                f"{channel['unit']}, from the makers' model's zero, and not wrapped to 0..2 pi."
             )
         if not channel:
             low, high = self.commands[name]

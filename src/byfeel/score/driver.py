@@ -1,6 +1,7 @@
 """A bundle in control of simulated hands that were set up as its manifest says."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -48,6 +49,13 @@ class Driver:
         outputs, self._state = self.policy.step(arrays, self._state)
         self.guess = torch.from_numpy(outputs["guess_object_pos"])
         return self.env.step(torch.from_numpy(outputs[TARGETS]), ids)
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"env": self.env.state_dict(), "policy": torch.from_numpy(self._state)}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.env.load_state_dict(state["env"])
+        self._state = state["policy"].numpy()
 
     def restart(self) -> None:
         self.env.restart(torch.arange(self.env.count))

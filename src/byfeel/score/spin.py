@@ -13,6 +13,7 @@ from byfeel.core.draws import Draws
 from byfeel.core.errors import require_known
 from byfeel.core.progress import Progress, Watcher, unwatched
 from byfeel.core.recipe import check_scoring
+from byfeel.core.tensors import Checkpoint
 from byfeel.robots import MODELS
 from byfeel.runtime import Policy, load
 from byfeel.score.driver import Driver
@@ -60,6 +61,7 @@ class Tracking:
     command: float
     episodes: int
     rate: Estimate
+    drop_free: Estimate
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,8 @@ class Score:
     rpm: Estimate
     drop_free: Estimate
     rotation_accuracy: Estimate
-    object_rmse_mm: Estimate
+    object_rmse_mm: Estimate | None
+    """Of the episodes that held the object at all; None unless two did."""
     diverged: int
     """Episodes, tracking ones included, that ended because the physics failed."""
     cases: list[Case]
@@ -104,11 +107,12 @@ class Score:
 
     def lines(self) -> dict[str, str]:
         """Each figure in words, by label."""
+        error = self.object_rmse_mm
         lines = {
             "Speed": self.rpm.text(unit=" RPM"),
             "Drop-free": self.drop_free.text(scale=100, unit="%"),
             "Rotation accuracy": self.rotation_accuracy.text(scale=100, unit="%"),
-            "Error of its guess at the object": self.object_rmse_mm.text(unit=" mm"),
+            "Error of its guess at the object": error.text(unit=" mm") if error else "unknown",
         }
         for case in self.cases:
             way = "anticlockwise" if case.command > 0 else "clockwise"
@@ -116,7 +120,9 @@ class Score:
                 f"{case.rpm.text(unit=' RPM')}, {case.drop_free.mean:.0%} drop-free"
             )
         for row in self.tracking:
-            lines[f"Asked for {row.command:.2f} rad/s"] = row.rate.text(2, unit=" rad/s")
+            lines[f"Asked for {row.command:.2f} rad/s"] = (
+                f"{row.rate.text(2, unit=' rad/s')}, {row.drop_free.mean:.0%} drop-free"
+            )
         return {**lines, "Episodes whose physics diverged": str(self.diverged)}
 
 
@@ -127,8 +133,12 @@ def evaluate(
     seconds: float = 60.0,
     seed: int = 0,
     watch: Watcher = unwatched,
+    checkpoint: Path | None = None,
 ) -> Score:
-    """Score a bundle on scenes that no training run meets, whatever its seed."""
+    """Score a bundle on scenes that no training run meets, whatever its seed.
+
+    With a `checkpoint`, a call that was stopped carries on when it is repeated.
+    """
     require_known("model", model, MODELS)
     check_scoring(episodes, seconds, seed)
     policy = policy if isinstance(policy, Policy) else load(policy)
@@ -137,7 +147,7 @@ def evaluate(
     def running(done: float, rpm: float, held: float) -> None:
         watch(Progress(f"{model} score", done, f"{rpm:.1f} RPM, {held:.0%} drop-free"))
 
-    main = _run(policy, model, np.full(episodes, top), seconds, draws, running)
+    main = _run(policy, model, np.full(episodes, top), seconds, draws, running, checkpoint)
     each = 4 * int(np.clip(episodes // 48, 1, 4))
     slow = _run(
         policy,
@@ -147,6 +157,7 @@ def evaluate(
         draws.within("tracking"),
         lambda done, *_: watch(Progress(f"{model} tracking", done)),
     )
+    guesses = main.guess_square_error[main.seconds_held > 0]
     return Score(
         model=model,
         episodes=episodes,
@@ -156,12 +167,14 @@ def evaluate(
         rpm=stats.mean(main.rate * RPM),
         drop_free=stats.share(int(main.success.sum()), episodes),
         rotation_accuracy=stats.mean(main.accuracy).within(0.0, 1.0),
-        object_rmse_mm=stats.root_mean(main.guess_square_error * 1e6),
+        object_rmse_mm=stats.root_mean(guesses * 1e6) if len(guesses) > 1 else None,
         diverged=int(main.diverged.sum() + slow.diverged.sum()),
         cases=_cases(main),
         tracking=[
-            Tracking(share * top, each, stats.mean(rates))
-            for share, rates in zip(SLOWER, slow.rate.reshape(-1, each), strict=True)
+            Tracking(share * top, each, stats.mean(rates), stats.share(int(kept.sum()), each))
+            for share, rates, kept in zip(
+                SLOWER, slow.rate.reshape(-1, each), slow.success.reshape(-1, each), strict=True
+            )
         ],
         trials=_trials(main, model, seed),
     )
@@ -174,22 +187,27 @@ def _run(
     seconds: float,
     draws: Draws,
     running: Callable[[float, float, float], None],
+    path: Path | None = None,
 ) -> Episodes:
     """An episode per speed, anticlockwise and clockwise in turn."""
     count, ticks = len(speeds), round(seconds * policy.rate_hz)
     driver = Driver(policy, model, count, draws)
-    env, side = driver.env, 1.0 - 2.0 * (torch.arange(count) % 2)
+    # Standing still has no direction, and a creep must not cancel between the two.
+    env, side = driver.env, 1.0 - 2.0 * (torch.arange(count) % 2) * torch.from_numpy(speeds > 0)
     command = (side * torch.from_numpy(speeds).float())[:, None]
     home = torch.from_numpy(env.scene.object_pos)
-    net, total, held, error, guesses = torch.zeros(5, count, dtype=torch.float64)
-    dropped, diverged = torch.zeros(2, count, dtype=torch.bool)
-    live = torch.ones(count, dtype=torch.bool)
-    for tick in range(1, ticks + 1):
+    sums, flags = torch.zeros(4, count, dtype=torch.float64), torch.zeros(2, count).bool()
+    checkpoint = Checkpoint(path)
+    if saved := checkpoint.load():
+        driver.load_state_dict(saved["driver"])
+        sums, flags = saved["sums"], saved["flags"]
+    (net, total, held, error), (dropped, diverged) = sums, flags
+    live = ~(dropped | diverged)
+    for tick in range(int(env.world.tick[0]) + 1, ticks + 1):
+        if not live.any():
+            break
         truth = env.world.object_offset + home
         outcome = driver.tick(command, live.nonzero()[:, 0])
-        known = live & ~outcome.diverged
-        error += (driver.guess - truth).square().sum(1).where(known, 0)
-        guesses += known
         dropped |= live & outcome.dropped
         diverged |= live & outcome.diverged
         live &= ~outcome.failed
@@ -197,10 +215,12 @@ def _run(
         net += spin
         total += spin.abs()
         held += live
+        error += (driver.guess - truth).square().sum(1).where(live, 0)
+        checkpoint.save_if_due(
+            lambda: {"driver": driver.state_dict(), "sums": sums, "flags": flags}
+        )
         done = tick / ticks if live.any() else 1.0
         running(done, net.mean().item() / (done * ticks) * RPM, live.float().mean().item())
-        if done == 1:
-            break
     return Episodes(
         command=side.numpy() * speeds,
         size=env.starts.size[:, 0].double().numpy().round(6),
@@ -209,7 +229,7 @@ def _run(
         dropped=dropped.numpy(),
         diverged=diverged.numpy(),
         seconds_held=(held / policy.rate_hz).numpy(),
-        guess_square_error=(error / guesses.clamp(min=1)).numpy(),
+        guess_square_error=(error / held.clamp(min=1)).numpy(),
     )
 
 

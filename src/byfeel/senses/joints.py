@@ -4,11 +4,12 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from torch import Tensor
 
 from byfeel.core.draws import Draws
 from byfeel.robots import Hand
-from byfeel.sim import World
+from byfeel.sim import Scene, World
 
 
 @dataclass(frozen=True)
@@ -18,9 +19,10 @@ class Joints:
     noise: float = 0.002
     """Standard deviation of each reading, rad."""
 
-    def channels(self, hand: Hand) -> dict[str, dict[str, Any]]:
-        """Each channel's size and unit, and a limit that only a wrong unit would pass."""
-        return {"joint_pos": {"size": len(hand.joints), "unit": "radians", "limit": math.tau}}
+    def channels(self, scene: Scene) -> dict[str, dict[str, Any]]:
+        """Each channel's unit, and bounds that only a wrong unit or a wrapped angle would pass."""
+        low, high = (scene.limits + np.array([-1, 1]) * math.tau / 4).round(3).T.tolist()
+        return {"joint_pos": {"unit": "radians", "low": low, "high": high}}
 
     def read(self, world: World, hand: Hand, draws: Draws) -> dict[str, Tensor]:
         joints = len(hand.joints)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-_Z = float(special.ndtri(0.975))
+Z = float(special.ndtri(0.975))
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,10 @@ class Estimate:
         return f"{mean}{unit} ({low} to {high})"
 
 
-def share(successes: int, trials: int) -> Estimate:
+def share(successes: float, trials: float) -> Estimate:
     """Wilson's score interval, which stays sound at 0% and 100%."""
-    centre = (successes + _Z**2 / 2) / (trials + _Z**2)
-    half = _Z * math.sqrt(successes * (trials - successes) / trials + _Z**2 / 4) / (trials + _Z**2)
+    centre = (successes + Z**2 / 2) / (trials + Z**2)
+    half = Z * math.sqrt(successes * (trials - successes) / trials + Z**2 / 4) / (trials + Z**2)
     value = successes / trials
     return Estimate(value, min(centre - half, value), max(centre + half, value)).within(0.0, 1.0)
 

@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -31,14 +30,14 @@ class Playground:
 
     def __init__(self, server: viser.ViserServer, policy: Policy, seed: int) -> None:
         self._server, self._random = server, np.random.default_rng(seed)
-        self._driver = Driver(policy, "makers", 1, Draws(seed, "play"), starts=SCENES)
-        self._stage = Stage(server, self._driver)
+        self.driver = Driver(policy, "makers", 1, Draws(seed, "play"), starts=SCENES)
+        self._stage = Stage(server, self.driver)
         self._pull, self._push, self._push_ticks = np.zeros(3), np.zeros(3), 0
         self._restart = threading.Event()
         self.counts = {"pushes": 0, "drops": 0, "diverged": 0}
         gui, (low, high) = server.gui, policy.commands["spin_rate"]
         self._rate = gui.add_slider("Spin, rad/s", low, high, 0.1, round(high * 2 / 3, 1))
-        gui.add_button("Push the cube").on_click(self._on_push)
+        gui.add_button("Push the cube").on_click(lambda _: self.push())
         gui.add_button("New cube").on_click(lambda _: self._restart.set())
         self._status = gui.add_markdown("")
         gui.add_markdown(
@@ -49,7 +48,7 @@ class Playground:
             face.on_drag(self._on_drag)
 
     def tick(self) -> None:
-        driver, world = self._driver, self._driver.env.world
+        driver, world = self.driver, self.driver.env.world
         force = self._pull + (self._push if self._push_ticks > 0 else 0)
         self._push_ticks -= 1
         driver.env.physics.push(torch.from_numpy(self._stage.upright.inv().apply(force))[None])
@@ -74,7 +73,7 @@ class Playground:
             ]
             self._status.content = "\n\n".join(lines)
 
-    def _on_push(self, _: Any) -> None:
+    def push(self) -> None:
         heading = self._random.uniform(0, math.tau)
         self._push = PUSH * np.array([math.cos(heading), math.sin(heading), 0])
         self._push_ticks = PUSH_TICKS
@@ -99,7 +98,7 @@ def play(
 
     A busy port gives way to the next free one. Returns the counts of pushes and failures.
     """
-    require_within("port", port, 0, 65535)
+    require_within("port", port, 0, 64_000)
     require_within("seed", seed, 0, MAX_SEED)
     if seconds is not None:
         require_within("seconds", seconds, 0.1, 10**7)

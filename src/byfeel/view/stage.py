@@ -61,14 +61,14 @@ class Stage:
                 f"{cube}/{face}",
                 color=colour,
                 dimensions=tuple(np.where(np.arange(3) == face % 3, 0.01, 1.0)),
-                opacity=0.8,
+                opacity=0.65,
             )
             for face, colour in enumerate(FACE_COLOURS)
         ]
         self.guess = nodes.add_icosphere("/hand/guess", radius=0.007, color=GUESS_COLOUR)
         centre = self.upright.apply(scene.object_pos)
-        server.initial_camera.look_at = centre - [0, 0, 0.015]
-        server.initial_camera.position = centre + np.array([0.11, 0.09, 0.13])
+        server.initial_camera.look_at = centre - [0, 0, 0.02]
+        server.initial_camera.position = centre + np.array([0.07, 0.065, 0.095])
         self.resize()
 
     def resize(self) -> None:

@@ -1,0 +1,80 @@
+"""A run's folder: claimed by one configuration and one process, and never overwritten."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from byfeel.core import files
+from byfeel.core.errors import ByfeelError, require
+from byfeel.core.recipe import Recipe
+
+VERSION = 1
+CONFIG, LOCK = "config.json", ".lock"
+
+
+def default_folder(task: str, recipe: Recipe) -> Path:
+    """The same options always give the same folder, so repeating a command resumes it."""
+    plain = asdict(Recipe())
+    chosen = {name: value for name, value in asdict(recipe).items() if value != plain[name]}
+    suffix = f"-{files.digest(chosen)[:6]}" if chosen else ""
+    return Path("runs") / f"{recipe.robot}-{task}{suffix}"
+
+
+@contextmanager
+def claim(folder: Path, config: dict[str, Any], finished: str) -> Iterator[None]:
+    """Start a run in an empty folder, or take up the one that has this `config`.
+
+    `finished` names the file that ends a run. Once it exists, only the `options` must match.
+    """
+    require(not folder.exists() or folder.is_dir(), f"{folder} is a file. Choose another --out.")
+    folder.mkdir(parents=True, exist_ok=True)
+    if not _is_new(folder):
+        _require_same(folder, config, finished)
+    try:
+        lock = filelock.FileLock(folder / LOCK).acquire(blocking=False)
+    except filelock.Timeout:
+        raise ByfeelError(
+            f"Another process is training in {folder}. Wait for it, or choose another --out."
+        ) from None
+    with lock:
+        if _is_new(folder):
+            files.write_document(folder / CONFIG, "run", VERSION, config)
+        # Again, since another process may have come and gone before the lock was taken.
+        _require_same(folder, config, finished)
+        yield
+
+
+def _is_new(folder: Path) -> bool:
+    return {path.name for path in folder.iterdir()} <= {LOCK, CONFIG + files.PARTIAL}
+
+
+def _require_same(folder: Path, config: dict[str, Any], finished: str) -> None:
+    try:
+        stored = files.read_document(folder / CONFIG, "run", VERSION)
+    except ByfeelError as error:
+        why = f" ({error})" if (folder / CONFIG).exists() else ""
+        raise ByfeelError(
+            f"{folder} is occupied by files that are not a run to resume{why}. "
+            "Choose another --out."
+        ) from None
+    wanted = json.loads(json.dumps(config))
+    changes = [
+        f"{name} is {stored['options'].get(name)} there, not {value}"
+        for name, value in wanted["options"].items()
+        if stored["options"].get(name) != value
+    ]
+    require(
+        not changes,
+        f"{folder} is occupied by a different run: {'; '.join(changes)}. Repeat its options to "
+        "resume it, or choose another --out.",
+    )
+    require(
+        stored == wanted or (folder / finished).exists(),
+        f"{folder} was begun by a byfeel with other training settings. Finish it with that "
+        "version, or choose another --out.",
+    )

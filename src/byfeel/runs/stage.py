@@ -1,0 +1,100 @@
+"""Spend a budget on one learner, leaving checkpoints from which it resumes exactly."""
+
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import torch
+from torch.utils.tensorboard import SummaryWriter
+
+from byfeel.core.draws import Draws
+from byfeel.core.progress import Progress, Watcher
+from byfeel.core.tensors import Checkpoint, load_state, save_state
+
+LONGEST_ITERATION = 30.0
+"""Seconds. Any more was spent suspended, and does not count against the budget."""
+POINTS = 100
+"""At most this many rows per learning curve."""
+
+
+class Learner(Protocol):
+    steps_per_iteration: int
+
+    def iterate(self, done: float) -> dict[str, float]: ...
+    def weights(self) -> dict[str, Any]: ...
+    def state_dict(self) -> dict[str, Any]: ...
+    def load_state_dict(self, state: dict[str, Any]) -> None: ...
+
+
+@dataclass(frozen=True)
+class Budget:
+    amount: float
+    unit: str
+    """Either "seconds" or "steps"."""
+
+
+def run_stage(
+    name: str,
+    build: Callable[[], Learner],
+    budget: Budget,
+    draws: Draws,
+    folder: Path,
+    watch: Watcher,
+) -> dict[str, Any]:
+    """Returns `weights`, `curve`, `steps` and `seconds`, as kept in NAME.safetensors."""
+    result, checkpoint = folder / f"{name}.safetensors", folder / f"{name}.checkpoint"
+    if not result.exists():
+        # rsl_rl and torch's layers draw from the global generator. The caller gets it back.
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(draws.key("torch"))
+            learner = build()
+            log = _spend(name, learner, budget, checkpoint, watch)
+        save_state(result, {"weights": learner.weights(), **log})
+    checkpoint.unlink(missing_ok=True)
+    return load_state(result)
+
+
+def _spend(
+    name: str, learner: Learner, budget: Budget, path: Path, watch: Watcher
+) -> dict[str, Any]:
+    log: dict[str, Any] = {"steps": 0, "seconds": 0.0, "curve": [], "pending": []}
+    checkpoint = Checkpoint(path)
+    if saved := checkpoint.load():
+        learner.load_state_dict(saved["learner"])
+        torch.set_rng_state(saved["rng"])
+        log = saved["log"]
+    board = path.parent / "tensorboard" / name
+    with SummaryWriter(str(board), purge_step=log["steps"] + 1) as writer:
+        clock = time.monotonic()
+        done = log[budget.unit] / budget.amount
+        while done < 1:
+            log["pending"].append(learner.iterate(done))
+            log["steps"] += learner.steps_per_iteration
+            log["seconds"] += min(time.monotonic() - clock, LONGEST_ITERATION)
+            clock = time.monotonic()
+            before, done = done, min(log[budget.unit] / budget.amount, 1.0)
+            if int(done * POINTS) > int(before * POINTS):
+                row = _average(log["pending"])
+                for metric, value in row.items():
+                    writer.add_scalar(metric, value, log["steps"])
+                log["curve"].append({"steps": log["steps"], "seconds": log["seconds"], **row})
+                log["pending"] = []
+            checkpoint.save_if_due(
+                lambda: {"learner": learner.state_dict(), "rng": torch.get_rng_state(), "log": log}
+            )
+            latest = (log["curve"] or log["pending"])[-1]
+            note = f"{latest['rpm']:.1f} RPM, {latest['drops_per_minute']:.2f} drops a minute"
+            watch(Progress(name, done, note))
+    del log["pending"]
+    return log
+
+
+def _average(rows: list[dict[str, float]]) -> dict[str, float]:
+    """Counts are added up; all else is averaged."""
+    return {
+        name: (sum if name == "diverged" else statistics.fmean)([row[name] for row in rows])
+        for name in rows[0]
+    }
