@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,9 @@ from byfeel.env import SCORING, Env, Problem, placed_starts
 
 ROBOTS = Path(__file__).resolve().parents[2] / "shared/data/robots"
 TINY = ("--steps", "120000", "--episodes", "4", "--seconds", "1", "--seed", "3")
+
+# A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def run_cli(*args, **options):

@@ -82,10 +82,12 @@ def test_play_follows_the_slider_and_takes_pushes_on_loopback(page):
             page.mouse.move(x + 30, y, steps=3)
             page.mouse.up()
             expect(page.get_by_text("pushes: 2")).to_be_visible()
-        finally:
             play.send_signal(signal.SIGINT)
-        assert json.loads(play.communicate(timeout=30)[0])["pushes"] == 2
-        assert play.returncode == 0
+            assert json.loads(play.communicate(timeout=30)[0])["pushes"] == 2
+            assert play.returncode == 0
+        finally:
+            if play.poll() is None:
+                play.kill()
 
 
 def test_a_push_in_play_moves_the_cube():

@@ -13,7 +13,7 @@ from byfeel.core.draws import Draws
 from byfeel.env.conditions import Conditions
 from byfeel.env.starts import Starts
 from byfeel.senses import Joints
-from byfeel.sim import RATE_HZ, Physics, Scene, Servos, World
+from byfeel.sim import RATE_HZ, Physics, Scene, Servos, World, advance_asked
 from byfeel.tasks import Spin
 
 STRIDE_SECONDS = 0.7
@@ -55,6 +55,7 @@ class Env:
             episode=torch.zeros(count, dtype=torch.long),
             tick=torch.zeros(count, dtype=torch.long),
             command=torch.zeros(count, len(task.commands)),
+            asked=torch.zeros(count, 1),
             joint_pos=torch.zeros(count, joints),
             joint_vel=torch.zeros(count, joints),
             targets=torch.zeros(count, joints),
@@ -93,8 +94,8 @@ class Env:
         world.joint_pos[ids] = world.targets[ids] = joint_pos
         world.object_offset[ids] = pose[:, :3] - self._object_home
         world.object_quat[ids] = pose[:, 3:]
-        for moving in (world.joint_vel, world.target_vel, world.object_linvel):
-            moving[ids] = 0
+        for field in (world.asked, world.joint_vel, world.target_vel, world.object_linvel):
+            field[ids] = 0
         world.object_angvel[ids] = world.object_angvel_mean[ids] = 0
         world.up[ids] = -variation.down
         hidden = [
@@ -129,6 +130,7 @@ class Env:
         world.target_vel = (targets - world.targets) * RATE_HZ
         world.joint_pos, world.targets = joint_pos, targets
         world.object_offset, world.object_quat = offset, quat
+        world.asked = advance_asked(world.asked, world.command)
         world.tick += 1
         return Outcome(self.task.dropped(world) & ~diverged, diverged)
 

@@ -47,7 +47,7 @@ class FastMLP(SidedMLP):
 def observe(env: Env, home: Tensor) -> TensorDict:
     world, scene = env.world, env.scene
     parts = [
-        encode_command(world.command),
+        encode_command(world.command, world.asked),
         (world.joint_pos - home) * ANGLE,
         world.joint_vel * SPEED,
         (world.targets - world.joint_pos) * STRAIN,

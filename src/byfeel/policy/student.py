@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from byfeel.policy.action import ActionMap
-from byfeel.policy.inputs import ANGLE, OFFSET, SPEED, STRAIN, encode_command
+from byfeel.policy.inputs import ANGLE, OFFSET, SPEED, STRAIN, command_size, encode_command
 from byfeel.policy.sided import SidedLinear
 from byfeel.policy.transformer import Size, Transformer
-from byfeel.sim import RATE_HZ, Scene, World
+from byfeel.sim import RATE_HZ, Scene, World, advance_asked
 
 FRAME_LIMIT = 8.0
 """Scaled inputs are clipped here, so that one wild reading cannot swamp the history."""
@@ -23,6 +23,7 @@ class Memory(NamedTuple):
     joint_pos: Tensor
     targets: Tensor
     action: Tensor
+    asked: Tensor
     started: Tensor
 
 
@@ -37,11 +38,11 @@ class Student(nn.Module):
         self.action_map, self.history = ActionMap(scene), history
         self.register_buffer("object_home", torch.from_numpy(scene.object_pos).float())
         self._frame = 3 * joints
-        self._state_parts = [history * self._frame, joints, joints, joints, 1]
-        self._view_parts = [history * self._frame, 2 * joints, 1 + commands]
+        self._state_parts = [history * self._frame, joints, joints, joints, 1, 1]
+        self._view_parts = [history * self._frame, 2 * joints, command_size(commands)]
         self.guess_parts = [3, joints, joints]
         self.state_size, self.view_size = sum(self._state_parts), sum(self._view_parts)
-        self.network = Transformer(history, self._frame, 2 * joints, 1 + commands, size)
+        self.network = Transformer(history, self._frame, 2 * joints, command_size(commands), size)
         self.act = SidedLinear(size.width, joints)
         self.reconstruct = nn.Linear(size.width, sum(self.guess_parts))
 
@@ -73,8 +74,10 @@ class Student(nn.Module):
         frame = torch.cat(parts, 1).clamp(-FRAME_LIMIT, FRAME_LIMIT)
         shifted = torch.cat([frame, old.frames], 1)[:, : -self._frame]
         frames = torch.where(started, shifted, frame.repeat(1, self.history))
-        view = torch.cat([frames, old.action, (targets - home) * ANGLE, encode_command(command)], 1)
-        return view, Memory(frames, joint_pos, targets, old.action, torch.ones_like(old.started))
+        recent = [old.action, (targets - home) * ANGLE, encode_command(command, old.asked)]
+        asked, started = advance_asked(old.asked, command), torch.ones_like(old.started)
+        memory = Memory(frames, joint_pos, targets, old.action, asked, started)
+        return torch.cat([frames, *recent], 1), memory
 
     def think(self, view: Tensor) -> tuple[Tensor, Tensor]:
         """The (N, J) action, and a guess at `truth`."""

@@ -1,8 +1,11 @@
 """The true state of N simulations after a tick: what tasks judge and senses measure."""
 
+import math
 from dataclasses import dataclass
 
 from torch import Tensor
+
+from byfeel.sim.scene import RATE_HZ
 
 
 @dataclass
@@ -16,6 +19,8 @@ class World:
     """(N,) ticks since the episode began."""
     command: Tensor
     """(N, C) what the task asks for."""
+    asked: Tensor
+    """(N, 1) the first command's integral over the episode, modulo a turn."""
     joint_pos: Tensor
     """(N, J) rad."""
     joint_vel: Tensor
@@ -38,3 +43,9 @@ class World:
     """(N, 3) against gravity."""
     hidden: Tensor
     """(N, H) the episode's physical parameters, each of order 1."""
+
+
+def advance_asked(asked: Tensor, command: Tensor) -> Tensor:
+    """`World.asked` a tick later. A student keeps the same sum, from its commands alone."""
+    turned = asked + command[:, :1] / RATE_HZ
+    return turned - math.tau * (turned / math.tau).floor()

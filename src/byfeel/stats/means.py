@@ -56,7 +56,7 @@ def over_seeds(
     np.add.at(own[0], (arm, cell), values)
     np.add.at(own[1], (arm, cell), 1)
     whole = np.zeros((2, 2, days))
-    np.add.at(whole, (..., cells % days), own)
+    np.add.at(whole.T, cells % days, own.T)
     terms = _weighted_gains(whole)
     change = _weighted_gains(whole[..., cells % days] - own) - terms[:, cells % days]
     _, owner = np.unique(cells // days, return_inverse=True)

@@ -60,9 +60,10 @@ def _worksheets(path: Path) -> Iterator[Iterable[Sequence[Any]]]:
         with zipfile.ZipFile(path) as archive:
             size = sum(member.file_size for member in archive.infolist())
         require(size <= 4 * MAX_BYTES, f"{path} unpacks to over {4 * MAX_BYTES // 2**20} MiB.")
-    with python_calamine.CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
+    with python_calamine.CalamineWorkbook.from_path(path) as book:
         for name in book.sheet_names:
-            yield book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            yield sheet.to_python(skip_empty_area=False)
 
 
 def _text(row: Sequence[Any]) -> list[str]:

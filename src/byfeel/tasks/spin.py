@@ -17,7 +17,7 @@ RPM = 60 / math.tau
 class Spin:
     max_rate: float = 3.0
     """The top command, either way round, rad/s."""
-    top_share: float = 0.6
+    top_share: float = 0.5
     """The share of training commands that ask for the top rate."""
     command_seconds: float = 10.0
     """How long a training command lasts."""
@@ -56,9 +56,11 @@ class Spin:
         # A gait turns the object in bursts, so only its smoothed rate is held to the command.
         pace = (world.object_angvel_mean * world.up).sum(1) * side
         wobble = world.object_angvel - spin[:, None] * world.up
+        # Slow turning is paid more per radian, or it would not be worth its effort.
+        pay = 0.2 * (self.max_rate / wanted.abs().clamp(min=self.max_rate / 4)) ** 0.7
         return {
-            "spin": 0.2 * (spin * side).clamp(-6.0, 6.0),
-            "too_fast": -0.4 * (pace - wanted.abs()).clamp(min=0),
+            "spin": pay * (spin * side).clamp(-6.0, 6.0),
+            "too_fast": -2 * pay * (pace - wanted.abs()).clamp(min=0),
             "drift": -0.1 * (world.object_offset / 0.03).square().sum(1),
             "wobble": -0.01 * wobble.norm(dim=1),
             "effort": -0.3 * (world.targets - world.joint_pos).square().mean(1),

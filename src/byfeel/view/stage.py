@@ -41,6 +41,8 @@ class Stage:
         self.upright = Rotation.align_vectors([[0, 0, -1]], [scene.hand.gravity])[0]
         """From the palm's frame to the viewer's."""
         nodes.add_frame("/hand", show_axes=False, wxyz=self.upright.as_quat(scalar_first=True))
+        # Shadows are too slow for a browser without a GPU.
+        nodes.configure_default_lights(cast_shadow=False)
         mujoco.mj_kinematics(self._model, self._data)
         self._bodies = {
             body: nodes.add_frame(
@@ -96,6 +98,8 @@ class Stage:
             faces=model.mesh_face[mesh.faceadr[0] :][: mesh.facenum[0]],
             color=tuple((rgba[:3] * 220).astype(int).tolist()),
             flat_shading=True,
+            cast_shadow=False,
+            receive_shadow=False,
             position=geom.pos,
             wxyz=geom.quat,
         )
