@@ -14,7 +14,7 @@ from byfeel.env import SCORING, Env, Problem, placed_starts
 ROBOTS = Path(__file__).resolve().parents[2] / "shared/data/robots"
 TINY = ("--steps", "120000", "--episodes", "4", "--seconds", "1", "--seed", "3")
 
-# A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit that.
+# A shell starts background jobs with Ctrl-C ignored, which the commands tested would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 

@@ -24,7 +24,8 @@ def local_server(port: int = 0) -> Iterator[viser.ViserServer]:
     """On loopback, without the share button, and without viser's banners on standard output."""
     with contextlib.redirect_stdout(io.StringIO()):
         server = viser.ViserServer("127.0.0.1", port, label="byfeel", verbose=False)
-    server.gui.configure_theme(show_share_button=False, show_logo=False, control_layout="fixed")
+    server.gui.configure_theme(show_share_button=False, show_logo=False)
+    server.gui.main_panel.dock_right()
     try:
         yield server
     finally:
