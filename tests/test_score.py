@@ -23,7 +23,7 @@ def test_the_shipped_policy_spins_both_cubes_both_ways_and_follows_commands(ship
         (size, command, 6) for size in (0.055, 0.065) for command in (-3, 3)
     }
     assert min(case.rpm.mean for case in shipped_score.cases) > 18
-    assert all(abs(row.rate.mean - row.command) < 0.5 for row in shipped_score.tracking)
+    assert all(abs(row.rate.mean - row.command) < 0.3 for row in shipped_score.tracking)
 
 
 @pytest.mark.parametrize("loose", [False, True])
