@@ -182,7 +182,7 @@ def _add_self_contacts(source: mujoco.MjModel, lean: mujoco.MjSpec, poses: int =
         mujoco.mj_collision(source, data)
         touching = np.sort(source.geom_bodyid[data.contact.geom], axis=1)
         meetings[touching[:, 0], touching[:, 1]] += 1
-    for first, second in np.argwhere(meetings > 0.01 * poses):
+    for first, second in np.argwhere(meetings > 0.01 * poses).tolist():
         links = [lean.body(_name(source, body)).geoms for body in (first, second)]
         for one, other in itertools.product(*links):
             lean.add_pair(geomname1=one.name, geomname2=other.name, condim=1)

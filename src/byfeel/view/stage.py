@@ -63,7 +63,7 @@ class Stage:
             nodes.add_box(
                 f"{cube}/{face}",
                 color=colour,
-                dimensions=tuple(np.where(np.arange(3) == face % 3, 0.01, 1.0)),
+                dimensions=np.where(np.arange(3) == face % 3, 0.01, 1.0),
                 opacity=0.65,
             )
             for face, colour in enumerate(FACE_COLOURS)
