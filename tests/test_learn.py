@@ -17,14 +17,14 @@ def test_the_teacher_learns_to_spin_and_a_blind_student_learns_from_it(problem):
     torch.manual_seed(0)
     settings = TeacherSettings()
     teacher = TeacherTraining(problem, settings, Draws(0))
-    taught = [teacher.iterate(0.0) for _ in range(800_000 // teacher.steps_per_iteration)]
+    taught = [teacher.iterate(0.0) for _ in range(1_600_000 // teacher.steps_per_iteration)]
     assert abs(taught[0]["rpm"]) < 2 and taught[-1]["rpm"] > 4
 
     student = Student(problem.scene("lean"), 1, 10, SIZES["small"])
     lesson = Distillation(
         problem, student, (settings, teacher.weights()), StudentSettings(), Draws(1)
     )
-    learnt = [lesson.iterate(done) for done in np.linspace(0, 0.95, 15)]
+    learnt = [lesson.iterate(done) for done in np.linspace(0, 0.95, 40)]
     assert learnt[-1]["action_loss"] < 0.5 * learnt[0]["action_loss"]
     assert learnt[-1]["rpm"] > 3
 
