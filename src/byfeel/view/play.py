@@ -41,7 +41,7 @@ class Playground:
         gui.add_button("New cube").on_click(lambda _: self._restart.set())
         self._status = gui.add_markdown("")
         gui.add_markdown(
-            "Drag the cube to pull on it. The pink dot is where the policy believes the cube's "
+            "Drag the cube to pull on it. The ball is where the policy believes the cube's "
             "centre is: it feels only its joints. This is a simulation."
         )
         for face in self._stage.faces:
