@@ -206,6 +206,31 @@ def test_either_sign_of_a_quaternion_gives_the_same_targets(run):
     np.testing.assert_allclose(one, other, atol=1e-6)
 
 
+def test_a_policy_sways_only_when_it_is_long_short_of_the_same_goal():
+    student = Learning("reorient", byfeel.Recipe()).new_student()
+    torch.nn.init.zeros_(student.act.both.weight)
+    torch.nn.init.zeros_(student.gate[1].weight)
+    torch.nn.init.zeros_(student.gate[1].bias)
+    here, home = torch.eye(4)[:1].repeat(3, 1), student.action_map.home.repeat(3, 1)
+    place = student.object_home.repeat(3, 1)
+    readings = {"joint_pos": home, "object_pos": place, "object_quat": here}
+    state, moves = torch.zeros(3, student.state_size), []
+    for tick in range(100):
+        goals = torch.eye(4)[[1, 0, 1 + tick // 25 % 2]]
+        outputs, state = student(readings, goals, state.detach())
+        moves.append((outputs["targets"] - home).abs().amax(1))
+    far, reached, changing = torch.stack(moves).T
+    assert far[:29].max() == reached.max() == changing.max() == 0 and far[70:].min() > 0.2
+
+
+def test_a_students_state_from_before_it_swayed_is_taken_up():
+    student = Learning("reorient", byfeel.Recipe()).new_student()
+    old = torch.rand(2, student.state_size - 5)
+    memory = student.recall(student.widened(old))
+    assert torch.equal(torch.cat([*memory[:-2], memory.started], 1), old)
+    assert not memory.standing.any()
+
+
 def test_a_run_starts_from_anothers_teacher_with_any_memory_and_object(run, tmp_path):
     source = shutil.copytree(run[0], tmp_path / "private-name")
     recipe = byfeel.Recipe(object="toy", memory="transformer", network_size="small", steps=17_000)

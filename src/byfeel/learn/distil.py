@@ -128,4 +128,5 @@ class Distillation:
         self.student.load_state_dict(state["student"])
         self._optimiser.load_state_dict(state["optimisers"])
         self.practice.load_state_dict(state["practice"])
-        self._state, self._replay, self._ticks = state["state"], state["replay"], state["ticks"]
+        self._state = self.student.widened(state["state"])
+        self._replay, self._ticks = state["replay"], state["ticks"]

@@ -82,4 +82,4 @@ class UntaughtTraining(Reinforcement):
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         super().load_state_dict(state)
-        self._state, self._moments = state["state"], state["moments"]
+        self._state, self._moments = self.student.widened(state["state"]), state["moments"]

@@ -8,16 +8,18 @@ from torch import Tensor, nn
 
 from byfeel.core.recipe import Recipe
 from byfeel.policy.action import ActionMap
+from byfeel.policy.dither import dither
 from byfeel.policy.memories import WINDOWED, history_of
 from byfeel.policy.sided import SidedLinear
 from byfeel.policy.sizes import SIZES, Size
 from byfeel.senses import Readings, Sense
 from byfeel.senses.scales import ANGLE, OFFSET, SPEED
-from byfeel.sim import Scene, World, advance_asked
+from byfeel.sim import RATE_HZ, Scene, World, advance_asked
 from byfeel.tasks import Task
 
 FRAME_LIMIT = 8.0
 """Scaled inputs are clipped here, so that one wild reading cannot swamp the history."""
+SAME_COMMAND = 1e-3
 
 
 class Memory(NamedTuple):
@@ -29,6 +31,8 @@ class Memory(NamedTuple):
     action: Tensor
     asked: Tensor
     belief: Tensor
+    standing: Tensor
+    """For a student that dithers: how long the command has stood, s, and that command."""
     started: Tensor
 
 
@@ -74,7 +78,9 @@ class Student(nn.Module):
         """The weights are of the parts after these three, in the loss."""
         self._build(recipe, SIZES[recipe.network_size])
         readings = sum(self._channels.values())
-        self._state_parts = [past, readings, joints, joints, 1, self.belief_size, 1]
+        self._dithers = task.restless and any(sense.sees_pose for sense in senses)
+        standing = (1 + command.shape[1]) * self._dithers
+        self._state_parts = [past, readings, joints, joints, 1, self.belief_size, standing, 1]
         self.state_size = sum(self._state_parts)
 
     def _build(self, recipe: Recipe, size: Size) -> None:
@@ -88,12 +94,20 @@ class Student(nn.Module):
     ) -> tuple[dict[str, Tensor], Tensor]:
         view, memory = self.perceive(readings, command, state)
         action, guess, belief = self.think(view)
+        guesses = self.guesses(guess)
+        if self._dithers:
+            short = self.task.short(command, {**readings, **guesses}["object_quat"])
+            action = dither(action.clamp(-1, 1), memory.standing[:, :1], short)
         targets, state = self.move(action, memory, belief)
-        guesses = {f"guess_{name}": rows for name, rows in self.guesses(guess).items()}
-        return {"targets": targets, **guesses}, state
+        return {"targets": targets, **{f"guess_{name}": x for name, x in guesses.items()}}, state
 
     def recall(self, state: Tensor) -> Memory:
         return Memory(*state.split(self._state_parts, 1))
+
+    def widened(self, state: Tensor) -> Tensor:
+        """A checkpoint's state, which byfeel 0.2 stored without `standing`."""
+        lacking = state.new_zeros(len(state), self.state_size - state.shape[1])
+        return torch.cat([state[:, :-1], lacking, state[:, -1:]], 1)
 
     def perceive(self, readings: Readings, command: Tensor, state: Tensor) -> tuple[Tensor, Memory]:
         """Add this tick's frame to the history. Returns the network's (N, view_size) input."""
@@ -111,8 +125,17 @@ class Student(nn.Module):
         shifted = torch.cat([frame, old.frames], 1)[:, : -self._frame]
         frames = torch.where(started, shifted, frame.repeat(1, self.history))
         recent = [old.action, (targets - home) * ANGLE, self.task.encode(command, old.asked)]
-        asked, started = advance_asked(old.asked, command), torch.ones_like(old.started)
-        memory = Memory(frames, torch.cat(kept, 1), targets, old.action, asked, old.belief, started)
+        memory = old._replace(
+            frames=frames,
+            readings=torch.cat(kept, 1),
+            targets=targets,
+            asked=advance_asked(old.asked, command),
+            started=torch.ones_like(old.started),
+        )
+        if self._dithers:
+            same = (command - old.standing[:, 1:]).abs().sum(1, keepdim=True) < SAME_COMMAND
+            waited = (old.standing[:, :1] + 1 / RATE_HZ) * same
+            memory = memory._replace(standing=torch.cat([waited, command], 1))
         return torch.cat([frames, *recent], 1), memory
 
     def think(self, view: Tensor) -> Thought:

@@ -6,9 +6,10 @@ import torch
 from torch import Tensor, nn
 
 from byfeel.policy.action import ActionMap
+from byfeel.policy.dither import dither
 from byfeel.policy.sided import SidedMLP
 from byfeel.senses.scales import ANGLE, OFFSET, SPEED, STRAIN, TRAVEL
-from byfeel.sim import Scene, World
+from byfeel.sim import RATE_HZ, Scene, World
 from byfeel.tasks import Task
 
 
@@ -31,6 +32,13 @@ def true_state(world: World, scene: Scene, task: Task) -> Tensor:
     return torch.cat(parts, 1)
 
 
+def felt_columns(world: World, task: Task) -> slice:
+    """Those of `true_state` that hold the command and the joints."""
+    first = task.aim(world.command, world.object_quat).shape[1]
+    heard = task.encode(world.command, world.asked).shape[1]
+    return slice(first, first + heard + 3 * world.joint_pos.shape[1])
+
+
 class Teacher(nn.Module):
     """A trained teacher, without its exploration noise."""
 
@@ -49,3 +57,9 @@ class Teacher(nn.Module):
     def forward(self, world: World) -> Tensor:
         """The (N, J) action."""
         return self.network(true_state(world, self.scene, self.task)).clamp(-1, 1)
+
+    def drive(self, world: World) -> Tensor:
+        """The (N, J) targets when it is in control itself, with the dither that a student has."""
+        waited = (world.tick - world.goal_tick)[:, None] / RATE_HZ
+        action = dither(self(world), waited, self.task.short(world.command, world.object_quat))
+        return self.action_map(action, world.targets)

@@ -84,7 +84,7 @@ class Driver:
         actor, world, task = self._actor, self.env.world, self.env.task
         if isinstance(actor, Teacher):
             told = {f"guess_{name}": rows for name, rows in self.truth.items()}
-            return {TARGETS: actor.action_map(actor(world), world.targets), **told}
+            return {TARGETS: actor.drive(world), **told}
         commands = zip(task.commands, command.split(task.command_sizes(), 1), strict=True)
         inputs = {**self.readings, **dict(commands)}
         arrays = {name: np.ascontiguousarray(rows.numpy()) for name, rows in inputs.items()}

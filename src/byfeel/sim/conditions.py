@@ -9,10 +9,13 @@ import torch
 from torch import Tensor
 
 from byfeel.core.draws import Draws, Range
+from byfeel.objects import Cube
 from byfeel.sim.physics import Extras, Physics, Variation
 from byfeel.sim.scene import GRAVITY, RATE_HZ, Scene
 from byfeel.sim.shapes import SIZE_MARGIN, STRETCH
 from byfeel.sim.world import World
+
+_CUBE_MASS = Cube().mass
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class Conditions:
     tilt: float = 0.0
     """How far the hand may be mounted off its stated angle, per axis, rad."""
     push: float = 0.0
-    """Standard deviation of a one-tick shove to the object, per axis, N."""
+    """Standard deviation of a one-tick shove to the cube, per axis, N. It scales with the mass."""
     push_chance: float = 0.02
     """Per tick."""
 
@@ -77,7 +80,8 @@ class Conditions:
 
     def disturb(self, physics: Physics, world: World, draws: Draws, nudge: Tensor) -> None:
         """Set this tick's forces, `nudge` among them."""
-        physics.push(nudge + self._shove(world, draws) if self.push else nudge)
+        heft = physics.scene.object.mass / _CUBE_MASS
+        physics.push(nudge + heft * self._shove(world, draws) if self.push else nudge)
 
     def _shove(self, world: World, draws: Draws) -> Tensor:
         now = draws.stream("push/when").unit(world.episode, 1, world.tick) < self.push_chance
@@ -103,6 +107,8 @@ class WideConditions(Conditions):
     joint_range: Range = (0.95, 1.05)
     smoothing: Range = (1 - 0.92**1.5, 1 - 0.8**1.5)
     """The share of the way to its command that a target moves per tick: 0.08 to 0.2 at 30 Hz."""
+    margin: Range = (0.0, 0.0)
+    """See `Extras`."""
     push: float = 2.0
     push_chance: float = 0.1
     gravity: float = 0.5
@@ -143,6 +149,7 @@ class WideConditions(Conditions):
                 joint_friction=factor("joint_friction", joints),
                 joint_range=factor("joint_range", joints),
                 smoothing=uniform("smoothing"),
+                margin=uniform("margin"),
             ),
         )
 

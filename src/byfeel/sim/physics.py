@@ -32,6 +32,8 @@ class Extras:
     """(N, J) factor."""
     smoothing: Tensor
     """(N, 1) what the policy's smoothing is replaced by."""
+    margin: Tensor
+    """(N, 1) how far from the object's surface its contacts begin, m."""
 
 
 @dataclass(frozen=True)
@@ -177,6 +179,8 @@ class Physics:
         field("geom_priority")[tips] = 2
         field("geom_friction")[(*tips, 0)] = extras.tip_friction.numpy()
         field("geom_solimp")[tips] = field("geom_solimp")[rows, held[0], None]
+        if extras.margin.any():
+            field("geom_margin")[np.ix_(rows, held)] = extras.margin.numpy()
         if self.scene.fidelity == "makers":
             # The lean model's step is too long for anything to bounce.
             lost = np.log(extras.restitution.numpy())

@@ -25,9 +25,9 @@ class Reorient(Task):
     drop_distance: float = 0.08
     tolerances: tuple[float, ...] = (0.4, 0.35, 0.3, 0.1)
     """Within this a goal is reached, rad. Episodes take them in turn, and are not told which."""
-    patience: float = 5.0
+    patience: float = 6.0
     """The time allowed for a goal, s. The score allows more, but a stuck hand teaches little."""
-    drop_cost: float = 25.0
+    drop_cost: float = 40.0
     level: float = 1.0
     ramp_goals: float = parameter(1, 0, 1)
     ramp_penalties: float = parameter(1, 0, 1)
@@ -37,6 +37,7 @@ class Reorient(Task):
     scored_seconds: ClassVar[float] = 3600.0
     axes: ClassVar[int] = 3
     graded: ClassVar[bool] = True
+    restless: ClassVar[bool] = True
 
     def at(self, level: float) -> Self:
         return replace(self, level=level)
@@ -47,7 +48,16 @@ class Reorient(Task):
 
     @property
     def training(self) -> Conditions:
-        return WideConditions(softness=(0.5, 1.2), tilt=0.05, delay=1 - self._ease(self.ramp_delay))
+        """The lean model's long step adds damping, finds contacts late, and calms the object.
+        These ranges make up for that, so that it tumbles as it does in the makers' model."""
+        return WideConditions(
+            damping=(0.63, 1.35),
+            softness=(1.0, 7.0),
+            margin=(0.0005, 0.002),
+            push=4.0,
+            tilt=0.08,
+            delay=1 - self._ease(self.ramp_delay),
+        )
 
     @property
     def scoring(self) -> Conditions:
@@ -107,6 +117,10 @@ class Reorient(Task):
         axis = turn[:, 1:] / (turn[:, 1:].norm(dim=1, keepdim=True) + 0.02)
         parts = [axis, 3 * turn[:, :1] - 2, 3 * turn[:, 1:]]
         return torch.cat([*parts, 1.5 * rotations.to_matrix(turn).flatten(1)], 1)
+
+    def short(self, command: Tensor, object_quat: Tensor) -> Tensor:
+        turn = rotations.between(normalize(object_quat), normalize(command))
+        return ((2 * turn[:, 1:].norm(dim=1, keepdim=True) - 0.08) / 0.2).clamp(0, 1)
 
     def privileged(self, world: World) -> Tensor:
         """How the object is stretched along the palm's axes."""

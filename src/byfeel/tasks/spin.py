@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import ClassVar
 
 import torch
 from torch import Tensor
@@ -24,6 +25,9 @@ class Spin(Task):
     command_seconds: float = 10.0
     """How long a training command lasts."""
 
+    finesse: ClassVar[tuple[str, ...]] = ("drift", "wobble", "effort", "motion")
+    """The rewards that only tidy a gait up."""
+
     @property
     def commands(self) -> Commands:
         return {"spin_rate": (-self.max_rate, self.max_rate)}
@@ -42,11 +46,16 @@ class Spin(Task):
         """(N,) rad/s about the upward axis."""
         return (world.object_angvel * world.up).sum(1)
 
+    @staticmethod
+    def beat(asked: Tensor) -> Tensor:
+        """(N, 2) a sine and a cosine."""
+        return torch.cat([(asked * BEATS_PER_TURN).sin(), (asked * BEATS_PER_TURN).cos()], 1)
+
     def encode(self, command: Tensor, asked: Tensor) -> Tensor:
         """The side, the rate, and a beat that keeps time with the turn `asked` for so far. Without
         the beat, a slow gait tends to settle into a still grasp."""
         side = torch.where(command > 0, 1.0, -1.0)
-        beat = 2.5 * torch.cat([(asked * BEATS_PER_TURN).sin(), (asked * BEATS_PER_TURN).cos()], 1)
+        beat = 2.5 * self.beat(asked)
         return torch.cat([side, command * 0.5, beat, beat * side], 1)
 
     def measures(self, world: World) -> dict[str, Tensor]:

@@ -26,6 +26,8 @@ class Task:
     """How many of the first columns of `aim`, or else of `encode`, are the way to go."""
     graded: ClassVar[bool] = False
     """Whether it has a curriculum; see `at`."""
+    restless: ClassVar[bool] = False
+    """See `short`."""
 
     @property
     def training(self) -> Conditions:
@@ -75,6 +77,11 @@ class Task:
     def aim(self, command: Tensor, object_quat: Tensor) -> Tensor:
         """What a network that knows the object's orientation hears besides."""
         return object_quat[:, :0]
+
+    def short(self, command: Tensor, object_quat: Tensor) -> Tensor:
+        """(N, 1) from 0 where the command is carried out to 1 well short of it. A `restless`
+        task's policy sways its fingers in that measure, if the command takes long."""
+        return torch.zeros_like(object_quat[:, :1])
 
     def privileged(self, world: World) -> Tensor:
         """What a teacher is told, beyond the state that every teacher gets."""
