@@ -1,3 +1,6 @@
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -5,7 +8,7 @@ import torch
 import byfeel
 from byfeel.core.draws import Draws
 from byfeel.core.tensors import load_state, save_state
-from byfeel.learn import precision
+from byfeel.learn import practice, precision
 from byfeel.learn.distil import Distillation, StudentSettings
 from byfeel.learn.export import export
 from byfeel.learn.ppo import PPOSettings
@@ -33,6 +36,24 @@ def test_the_teacher_learns_to_spin_and_a_blind_student_learns_from_it(problem):
     learnt = [lesson.iterate(done) for done in np.linspace(0, 0.95, 40)]
     assert learnt[-1]["action_loss"] < 0.5 * learnt[0]["action_loss"]
     assert learnt[-1]["rpm"] > 3
+
+
+def test_a_gait_is_found_for_another_hand_and_its_teacher_starts_from_it(monkeypatch):
+    monkeypatch.setattr(practice, "GRASPS", 256)
+    torch.manual_seed(0)
+    learning = Learning("spin", byfeel.Recipe(robot="leap"))
+    settings = replace(learning.ppo, envs=256)
+    teacher = TeacherTraining(learning.problem, settings, Draws(0))
+    found = [teacher.iterate(x)["rpm"] for x in np.linspace(0, 0.7 * settings.gait_share, 30)]
+    assert abs(found[0]) < 1 and found[-1] > 2.5
+    save_state(path := Path("state"), teacher.state_dict())
+    resumed = TeacherTraining(learning.problem, settings, Draws(0))
+    resumed.load_state_dict(load_state(path))
+    assert np.mean([resumed.iterate(0.5)["rpm"] for _ in range(3)]) > 2
+    assert resumed.state_dict()["gait"] is None
+    seen = resumed.actor.mlp.trunk[0].weight.any(0)
+    assert seen[: 6 + 3 * 16].all() and not seen[6 + 3 * 16 :].any()
+    assert not Learning("spin", byfeel.Recipe("leap", senses=("joints", "pose"))).ppo.blind
 
 
 def test_a_processor_without_bfloat16_trains_in_float32(problem, monkeypatch):

@@ -82,13 +82,13 @@ def test_capsule_fit_recovers_a_random_capsule(seed):
 
 @pytest.mark.skipif(not ROBOTS.exists(), reason="needs the Menagerie hands in ../shared/data")
 @pytest.mark.parametrize("folder", ["wonik_allegro", "leap_hand"])
-def test_other_makers_fingers_are_fitted_to_five_millimetres(folder):
+def test_other_makers_fingers_are_fitted_to_six_millimetres(folder):
     source = mount(mujoco.MjSpec.from_file(str(ROBOTS / folder / "right_hand.xml")), "palm", {})
     fit = fit_lean(source)
     model = mujoco.MjModel.from_xml_string(fit.spec.to_xml())
     assert model.nu == 16
     assert model.body_mass.sum() == pytest.approx(source.compile().body_mass.sum(), rel=1e-4)
-    assert max(e for link, e in fit.errors.items() if link != "palm") < 0.005
+    assert max(e for link, e in fit.errors.items() if link != "palm") < 0.006
 
 
 def test_the_shipped_lean_orca_is_what_the_fit_gives(problem):

@@ -98,6 +98,17 @@ def test_a_folder_serves_one_process_and_one_set_of_settings(tmp_path):
         claim(tmp_path, {**config, "teacher": {"envs": 2}}, "done").__enter__()
 
 
+def test_a_run_begun_under_other_tuning_carries_on_and_records_it(tmp_path):
+    for entropy in (1, 2, 3):
+        config = {"options": {"seed": 0}, "teacher": {"entropy": entropy}}
+        with claim(tmp_path, config, "done", tuning=["teacher"]):
+            stored = json.loads((tmp_path / "config.json").read_text())
+    assert (stored["teacher"], stored["begun_with"]) == (
+        {"entropy": 3},
+        {"teacher": {"entropy": 1}},
+    )
+
+
 def test_different_options_get_different_default_folders():
     recipes = [byfeel.Recipe(), byfeel.Recipe(seed=1), byfeel.Recipe(minutes=5), byfeel.Recipe()]
     folders = [

@@ -1,14 +1,11 @@
 """Write a student as a bundle."""
 
-import logging
 import shutil
-import warnings
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import onnx_ir.passes.common
 import torch
 from torch import Tensor, nn
 
@@ -17,6 +14,7 @@ from byfeel.core.errors import ChannelError
 from byfeel.core.files import PARTIAL
 from byfeel.core.recipe import Recipe
 from byfeel.env import Env, Problem, placed_starts
+from byfeel.learn.graphs import graph_of
 from byfeel.policy.student import Student
 from byfeel.runtime import Manifest, Policy, Setup
 from byfeel.runtime.bundle import write_bundle
@@ -89,7 +87,7 @@ def export(student: Student, problem: Problem, task: str, recipe: Recipe, folder
     )
     partial = folder.with_name(folder.name + PARTIAL)
     shutil.rmtree(partial, ignore_errors=True)
-    write_bundle(partial, manifest, _graph(flat, inputs, [*names, STATE], list(outputs)))
+    write_bundle(partial, manifest, graph_of(flat, inputs, [*names, STATE], list(outputs)))
     Policy(partial)
     partial.rename(folder)
 
@@ -100,25 +98,3 @@ def _first_rows(tensors: dict[str, Tensor]) -> dict[str, Any]:
         for name, rows in tensors.items()
         if name != NEXT_STATE
     }
-
-
-def _graph(flat: _Flat, example: list[Tensor], inputs: list[str], outputs: list[str]) -> bytes:
-    for chatty in ("torch.onnx", "onnxscript", "onnx_ir"):
-        logging.getLogger(chatty).setLevel(logging.ERROR)
-    batch = torch.export.Dim("batch")
-    with warnings.catch_warnings(action="ignore"):
-        program = torch.onnx.export(
-            flat,
-            (example,),
-            input_names=inputs,
-            output_names=outputs,
-            dynamic_shapes=([{0: batch}] * len(example),),
-            # ONNX Runtime optimises on loading, and the exporter's own pass breaks on two clamps
-            # of one tensor.
-            optimize=False,
-            verbose=False,
-        )
-    assert program is not None
-    # The exporter notes each node's stack trace, which would hand on the user's paths.
-    onnx_ir.passes.common.ClearMetadataAndDocStringPass()(program.model)
-    return program.model_proto.SerializeToString()

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor
 
 from byfeel.learn.precision import no_slow_casts
 
@@ -12,9 +12,7 @@ from byfeel.learn.precision import no_slow_casts
 class MuonAndAdam:
     """As much of an optimiser as rsl_rl and the distillation use. One rate suits both parts."""
 
-    def __init__(
-        self, weights: Iterable[nn.Parameter], hidden: Iterable[nn.Parameter], **muon: Any
-    ) -> None:
+    def __init__(self, weights: Iterable[Tensor], hidden: Iterable[Tensor], **muon: Any) -> None:
         weights, matrices = list(weights), {weight for weight in hidden if weight.ndim == 2}
         self.parts = [
             torch.optim.Muon(

@@ -42,6 +42,21 @@ class MuonSettings(PPOSettings):
     """It falls to nothing over the last two thirds of the budget."""
 
 
+@dataclass(frozen=True)
+class GaitSettings(PPOSettings):
+    """For a spin's teacher that starts from a gait; see `GaitSearch`."""
+
+    gait_share: float = 0.3
+    """Of its budget."""
+    gait_std: float = 0.3
+    """The exploration that it then starts with."""
+    finesse: float = 0.3
+    """A factor on `Spin.finesse`. At their full weight, those would stop a slow gait."""
+    blind: bool = True
+    """Whether only the critic sees the object. A teacher that sees it soon leans on that, and a
+    student with no sense of the pose then cannot follow."""
+
+
 class FastMLP(SidedMLP):
     """rsl_rl's own mixed precision leaves rollouts in float32; this covers them too."""
 

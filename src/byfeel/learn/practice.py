@@ -35,6 +35,8 @@ class Practice:
         self.env = Env(scene, task, problem.senses, task.training, starts, draws, count)
         self.world, self.curriculum = self.env.world, Curriculum(level)
         self.world.command = task.command(self.world, draws)
+        self.factors: dict[str, float] = {}
+        """On some of the rewards."""
         self._sums: dict[str, float] = defaultdict(float)
         self._measures: dict[str, list[Tensor]] = defaultdict(list)
 
@@ -48,6 +50,7 @@ class Practice:
         env, world, task = self.env, self.world, self.env.task
         outcome = env.step(targets)
         terms = task.rewards(world)
+        terms |= {name: terms[name] * x for name, x in self.factors.items() if name in terms}
         table = torch.stack(list(terms.values()))
         for name, values in task.measures(world).items():
             self._measures[name].append(values)

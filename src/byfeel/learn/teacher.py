@@ -1,15 +1,20 @@
 """The teacher's training: PPO on the simulator's true state."""
 
+import math
 from typing import Any
 
+import torch
 from tensordict import TensorDict
 from torch import Tensor
 
 from byfeel.core.draws import Draws
 from byfeel.env import Problem
-from byfeel.learn.ppo import FastMLP, PPOSettings, Reinforcement, build_actor
+from byfeel.learn.gait import TICKS, GaitSearch
+from byfeel.learn.ppo import FastMLP, GaitSettings, PPOSettings, Reinforcement, build_actor
 from byfeel.learn.practice import Feedback, Practice
 from byfeel.policy.action import ActionMap
+from byfeel.policy.teacher import felt_columns
+from byfeel.tasks import Spin
 
 
 class TeacherTraining(Reinforcement):
@@ -28,8 +33,34 @@ class TeacherTraining(Reinforcement):
         network = {"class_name": FastMLP, "hidden": settings.hidden, "axes": problem.task.axes}
         actor = build_actor(self.observe(), "state", len(problem.hand.joints), settings, network)
         super().__init__(self.practice, settings, actor)
+        self._search: GaitSearch | None = None
         if start:
             self._ppo.load(start, None, strict=True)
+        if isinstance(settings, GaitSettings) and isinstance(problem.task, Spin):
+            self.practice.factors = dict.fromkeys(problem.task.finesse, settings.finesse)
+            self._search = None if start else GaitSearch(self.practice, problem.task)
+            if settings.blind:
+                first = actor.get_parameter("mlp.trunk.0.weight")
+                felt = torch.zeros(first.shape[1])
+                felt[felt_columns(self.practice.world, problem.task)] = 1
+                first.data *= 1 if start else felt
+                first.register_hook(lambda gradient: gradient * felt)
+
+    def iterate(self, done: float) -> dict[str, float]:
+        settings = self.settings
+        if self._search and isinstance(settings, GaitSettings):
+            if done < settings.gait_share:
+                self._search.generation(done / settings.gait_share)
+                self.steps_per_iteration = settings.envs * TICKS
+                return {**self.practice.tally(), "action_std": 0.0}
+            self._adopt_gait(settings.gait_std)
+        return super().iterate(done)
+
+    def _adopt_gait(self, std: float) -> None:
+        assert self._search
+        self._search.teach(self.actor.mlp)
+        self.actor.get_parameter("distribution.log_std_param").data.fill_(math.log(std))
+        self._search, self.steps_per_iteration = None, self.settings.envs * self.settings.horizon
 
     def observe(self) -> TensorDict:
         return self.practice.true_state()
@@ -37,5 +68,17 @@ class TeacherTraining(Reinforcement):
     def apply(self, action: Tensor, renew: bool) -> Feedback:
         return self.practice.step(self.action_map(action, self.practice.world.targets), renew)
 
+    def state_dict(self) -> dict[str, Any]:
+        return {**super().state_dict(), "gait": self._search and self._search.gait}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        super().load_state_dict(state)
+        if self._search and state.get("gait") is not None:
+            self._search.gait = state["gait"]
+        else:
+            self._search = None
+
     def weights(self) -> dict[str, Any]:
+        if self._search and isinstance(self.settings, GaitSettings):
+            self._adopt_gait(self.settings.gait_std)
         return {**self._ppo.save(), "level": self.practice.curriculum.level}

@@ -16,9 +16,9 @@ from byfeel.onboarding.trials import Trial, try_out
 from byfeel.robots import MODELS, Hand
 from byfeel.sim import Scene
 
-ALONG, ACROSS = (0.0, -0.012, 0.012), (0.0, -0.008, 0.008)
+ALONG, ACROSS = (0.01, -0.002, 0.022), (0.0, -0.008, 0.008)
 """Seats to try, from the first guess, m."""
-PITCH, ROLL = (14, 8, 19), (0, -6, 6)
+PITCH, ROLL = (30, 23, 14), (0, -6, 6)
 """Tilts to try, fingers down and sideways, degrees."""
 MOST_LIFT = 0.03
 """How far above the palm a cube may be seated to clear the fingers' roots, m."""
@@ -60,7 +60,9 @@ def find_mounting(
         merits = []
         for candidate in hands if len(hands) > 1 else ():
             watch(Progress(stage, len(merits) / len(hands)))
-            merits.append(try_out(Scene(candidate, cube, "lean"), count, seed).merit)
+            # A slope keeps small objects against the fingers, which a cube's trial cannot show.
+            slope = 0.1 + np.linalg.norm(np.cross(candidate.gravity, layout.normal))
+            merits.append(slope * try_out(Scene(candidate, cube, "lean"), count, seed).merit)
         return [hands[index] for index in np.argsort(-np.array(merits or [0]), kind="stable")]
 
     tilts = _tilts(layout, given)

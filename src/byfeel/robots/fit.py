@@ -35,7 +35,7 @@ class Tolerance:
     """A link that one capsule misses by more than this gets two, if they are clearly better."""
     box: float = 0.0012
     """A link that capsules miss by more than this gets a box, if that is clearly better."""
-    hull: float = 0.005
+    hull: float = 0.0015
     """A link that is still missed by more than this gets a hull. So does a fixed body, unless a
     box is within `box` of it."""
     reach: float = 0.06
@@ -158,10 +158,17 @@ def _add_self_contacts(source: mujoco.MjModel, lean: mujoco.MjSpec) -> None:
 
     A fixed list spares the broad phase, and leaves out links that overlap only as fitted.
     """
-    for first, second in np.argwhere(meeting_shares(source, 4000) > 0.01).tolist():
+    shares = meeting_shares(source, 4000)
+    for first, second in np.argwhere(shares > 0.01).tolist():
         links = [lean.body(link_name(source, body)).geoms for body in (first, second)]
         for one, other in itertools.product(*links):
             lean.add_pair(geomname1=one.name, geomname2=other.name, condim=1)
+    model = lean.compile()
+    spurious = meeting_shares(model, 1000) > shares + 0.15
+    for pair in list(lean.pairs):
+        bodies = sorted(model.geom(name).bodyid[0] for name in (pair.geomname1, pair.geomname2))
+        if spurious[*bodies]:
+            lean.delete(pair)
 
 
 if __name__ == "__main__":

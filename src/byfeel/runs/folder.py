@@ -1,7 +1,7 @@
 """A run's folder: claimed by one configuration and one process, and never overwritten."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -16,6 +16,7 @@ from byfeel.core.recipe import Recipe
 
 VERSION = 1
 CONFIG, LOCK = "config.json", ".lock"
+BEGUN_WITH = "begun_with"
 IMPLIED_OPTIONS = {
     "method": "distil",
     "reconstruction": True,
@@ -39,20 +40,28 @@ def options_of(folder: Path) -> dict[str, Any]:
 
 
 @contextmanager
-def claim(folder: Path, config: dict[str, Any], finished: str) -> Iterator[None]:
+def claim(
+    folder: Path, config: dict[str, Any], finished: str, tuning: Collection[str] = ()
+) -> Iterator[None]:
     """Start a run in an empty folder, or take up the one that has this `config`.
 
     `finished` names the file that ends a run. Once it exists, only the `options` must match.
+    Until then, only the settings named as `tuning` may differ. The run then carries on with the
+    new ones, and its config keeps the old under `begun_with`.
     """
     require(not folder.exists() or folder.is_dir(), f"{folder} is a file. Choose another --out.")
     folder.mkdir(parents=True, exist_ok=True)
     if not _is_new(folder):
-        _require_same(folder, config, finished)
+        _stored(folder, config, finished, tuning)
     with locked(folder):
         if _is_new(folder):
             files.write_document(folder / CONFIG, "run", VERSION, config)
         # Again, since another process may have come and gone before the lock was taken.
-        _require_same(folder, config, finished)
+        stored = _stored(folder, config, finished, tuning)
+        old = {x: stored[x] for x in tuning if stored[x] != json.loads(json.dumps(config[x]))}
+        if old and not (folder / finished).exists():
+            begun = {BEGUN_WITH: old | stored.get(BEGUN_WITH, {})}
+            files.write_document(folder / CONFIG, "run", VERSION, config | begun)
         yield
 
 
@@ -71,7 +80,10 @@ def _is_new(folder: Path) -> bool:
     return {path.name for path in folder.iterdir()} <= {LOCK, CONFIG + files.PARTIAL}
 
 
-def _require_same(folder: Path, config: dict[str, Any], finished: str) -> None:
+def _stored(
+    folder: Path, config: dict[str, Any], finished: str, tuning: Collection[str]
+) -> dict[str, Any]:
+    """The folder's config, if `config` may take it up."""
     try:
         stored = files.read_document(folder / CONFIG, "run", VERSION)
     except ByfeelError as error:
@@ -93,8 +105,10 @@ def _require_same(folder: Path, config: dict[str, Any], finished: str) -> None:
         f"{folder} is occupied by a different run: {'; '.join(changes)}. Repeat its options to "
         "resume it, or choose another --out.",
     )
+    fixed = {*stored, *wanted} - {*tuning, BEGUN_WITH}
     require(
-        stored == wanted or (folder / finished).exists(),
+        all(stored.get(x) == wanted.get(x) for x in fixed) or (folder / finished).exists(),
         f"{folder} was begun by a byfeel with other training settings. Finish it with that "
         "version, or choose another --out.",
     )
+    return stored

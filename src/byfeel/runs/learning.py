@@ -20,6 +20,7 @@ from byfeel.policy.belief import Believer
 from byfeel.policy.memories import BELIEF, MEMORIES
 from byfeel.policy.sizes import SIZES
 from byfeel.policy.student import Student
+from byfeel.robots.hand import builtin_robots
 from byfeel.runs.presets import preset_of, resolve
 from byfeel.runs.stage import Budget, Learner, run_stage
 from byfeel.runtime.bundle import IN_RUN
@@ -45,7 +46,8 @@ class Learning:
             recipe.taught or recipe.memory != BELIEF,
             "A belief is learnt from a teacher. For --method ppo, choose another --memory.",
         )
-        self.preset = preset_of(self.problem.task)
+        sees_pose = any(sense.sees_pose for sense in self.problem.senses)
+        self.preset = preset_of(self.problem.task, recipe, sees_pose)
         self.ppo, self.distilling = self.preset.ppo, self.preset.student
 
     def settings(self) -> dict[str, Any]:
@@ -68,6 +70,17 @@ class Learning:
             "teacher": asdict(self.ppo),
             "student": asdict(self.distilling),
         }
+
+    @property
+    def tuning(self) -> list[str]:
+        """Those of the `settings` that are byfeel's own to improve, and that no checkpoint's
+        shape depends on."""
+        return [
+            "task",
+            "conditions",
+            "teacher",
+            *["robot"] * (self.recipe.robot in builtin_robots()),
+        ]
 
     def new_student(self) -> Student:
         problem, kind = self.problem, Believer if self.recipe.memory == BELIEF else Student

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 
 from byfeel.core.recipe import AUTO, Recipe
 from byfeel.learn.distil import StudentSettings
-from byfeel.learn.ppo import MuonSettings, PPOSettings
-from byfeel.tasks import Reorient, Task
+from byfeel.learn.ppo import GaitSettings, MuonSettings, PPOSettings
+from byfeel.tasks import Reorient, Spin, Task
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,17 @@ REORIENT = Preset(
     ppo=MuonSettings(horizon=24, hidden=(256, 256, 128), gamma=0.98, entropy=0.004, first_std=0.7),
     student=StudentSettings(updates=1, batch=2048, replay_ticks=256, learning_rate=3e-3),
 )
+GAIT_SHARES = {"seconds": 0.8, "steps": 0.94}
+"""A blind teacher is quick to imitate."""
 
 
-def preset_of(task: Task) -> Preset:
-    return REORIENT if isinstance(task, Reorient) else Preset()
+def preset_of(task: Task, recipe: Recipe | None = None, sees_pose: bool = False) -> Preset:
+    if isinstance(task, Reorient):
+        return REORIENT
+    # The ORCA hand's PPO soon finds a gait for the cube by itself.
+    if isinstance(task, Spin) and recipe and (recipe.robot, recipe.object) != ("orca", "cube"):
+        return Preset(ppo=GaitSettings(blind=not sees_pose), teacher_share=GAIT_SHARES)
+    return Preset()
 
 
 def resolve(recipe: Recipe, task: Task) -> Recipe:

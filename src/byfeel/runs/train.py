@@ -68,7 +68,7 @@ def train(
     usual = resolve(Recipe(), problem.task)
     folder = default_folder(task, recipe, usual) if out is None else files.user_path(out)
     config = {"options": {"task": task, **asdict(recipe)}, **learning.settings()}
-    with claim(folder, config, finished=REPORT):
+    with claim(folder, config, REPORT, learning.tuning):
         stages = _learn(learning, start, folder, watch)
         policy = Policy(folder / IN_RUN)
         stored = [model for model in MODELS if (folder / f"score-{model}.json").exists()]

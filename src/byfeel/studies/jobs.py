@@ -144,7 +144,9 @@ def student_jobs(plan: Plan) -> dict[str, list[Job]]:
             teacher, spend = None, both
             if arm.taught:
                 spend = budget(0, "steps") if arm.method == TEACHER_ALONE else plan.student
-                teacher = Job(arm.task, Recipe(arm.robot, arm.object, seed=seed), plan.teacher)
+                # Arms share it, so it must see whatever any of them might.
+                sighted = Recipe(arm.robot, arm.object, ("pose",), seed=seed)
+                teacher = Job(arm.task, sighted, plan.teacher)
             if teacher and arm.start and plan.tune:
                 first = Job(
                     arm.start[0], replace(teacher.recipe, object=arm.start[1]), plan.teacher
