@@ -24,6 +24,12 @@ needs_menagerie = pytest.mark.skipif(not ROBOTS.exists(), reason="needs ../share
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def scan(name):
+    if not (ROBOTS.parent / name).exists():
+        pytest.skip(f"needs ../shared/data/{name}")
+    return ROBOTS.parent / name
+
+
 def run_cli(*args, **options):
     command = [sys.executable, "-m", "byfeel", *map(str, args)]
     return subprocess.run(command, capture_output=True, text=True, **options)

@@ -44,6 +44,9 @@ from byfeel.cli import main
         ("compare nothing.csv", "no file"),
         ("power --baseline 30 --gain 10", "from 0 to 1"),
         ("power --baseline 0.3 --gain 0", "at least"),
+        ("render gone.ply --out a.png", "no file"),
+        ("render cube --out a.ply", "must end in .png"),
+        ("render cube --out a.png --up north", "-x, -y, -z"),
         ("bench --seconds 0", "seconds must be"),
     ],
 )

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import torch
 import trimesh
-from conftest import ROBOTS, needs_menagerie
+from conftest import ROBOTS, needs_menagerie, scan
 from PIL import Image, PngImagePlugin
 from scipy.spatial import Delaunay, KDTree
 from scipy.spatial.transform import Rotation
@@ -40,12 +40,6 @@ MODELS = ["lean", pytest.param("makers", marks=needs_menagerie)]
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("BYFEEL_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
-
-
-def scan(name):
-    if not (DATA / name).exists():
-        pytest.skip(f"needs ../shared/data/{name}")
-    return DATA / name
 
 
 def box(sides=SIDES, at=(0, 0, 0)):

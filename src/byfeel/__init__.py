@@ -8,6 +8,7 @@ import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from byfeel import splats as splats
     from byfeel.core.errors import ByfeelError as ByfeelError
     from byfeel.core.recipe import Recipe as Recipe
     from byfeel.env.definitions import include as include
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from byfeel.studies.run import study as study
     from byfeel.studies.run import study_cost as study_cost
     from byfeel.view.play import play as play
+    from byfeel.view.sheet import render_sheet as render_sheet
 
 # Torch's idle threads should spin long enough to catch its next small operation, but not on the
 # cores that the physics needs next. These are read once, as torch is imported.
@@ -40,6 +42,7 @@ _HOMES = {
     "load": "runtime",
     "play": "view.play",
     "power": "stats.planning",
+    "render_sheet": "view.sheet",
     "study": "studies.run",
     "study_cost": "studies.run",
     "train": "runs.train",
@@ -47,10 +50,12 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "splats":
+        return importlib.import_module("byfeel.splats")
     if name not in _HOMES:
         raise AttributeError(f"byfeel has no attribute {name!r}. It has: {', '.join(_HOMES)}.")
     return getattr(importlib.import_module(f"byfeel.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return sorted(_HOMES)
+    return sorted([*_HOMES, "splats"])

@@ -1,5 +1,6 @@
 """Speed, memory and start-up, measured side by side in one run."""
 
+from byfeel.bench.drawing import measure_drawing
 from byfeel.bench.suite import Bench, measure
 
-__all__ = ["Bench", "measure"]
+__all__ = ["Bench", "measure", "measure_drawing"]

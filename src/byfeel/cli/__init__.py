@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import tyro
 
-from byfeel.cli import adding, commands
+from byfeel.cli import adding, commands, seeing
 from byfeel.core.errors import ByfeelError, printable, require_known
 
 COMMANDS = {
@@ -18,6 +18,7 @@ COMMANDS = {
     "power": commands.power,
     "robot add": adding.robot,
     "object add": adding.object_,
+    "render": seeing.render,
     "bench": commands.bench,
 }
 _STYLE = (tyro.conf.OmitArgPrefixes, tyro.conf.FlagCreatePairsOff, tyro.conf.DisallowNone)

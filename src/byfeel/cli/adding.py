@@ -9,6 +9,7 @@ import byfeel
 from byfeel.cli.output import print_result, progress_display
 
 File = Annotated[Path, arg(metavar="FILE")]
+Box = tuple[float, float, float, float, float, float]
 
 
 def robot(file: File, /, name: str, overrides: Path | None = None, json: bool = False) -> None:
@@ -31,17 +32,19 @@ def object_(
     name: str,
     size: Annotated[float | None, arg(metavar="METRES")] = None,
     mass: Annotated[float | None, arg(metavar="KG")] = None,
+    crop: Annotated[Box | None, arg(metavar="X0 Y0 Z0 X1 Y1 Z1")] = None,
     json: bool = False,
 ) -> None:
-    """Add an object from an OBJ, GLB, glTF, STL or PLY mesh.
+    """Add an object from a mesh or a Gaussian splat.
 
     Args:
-        file: The mesh. It is left unchanged.
+        file: An OBJ, GLB, glTF, STL or PLY mesh, or a PLY, SPZ, SOG or .splat scan.
         name: What --object will call it.
         size: Its longest side along the file's axes. By default the file's, if its unit is clear.
         mass: By default, that of a solid of 400 kg per cubic metre.
+        crop: Two corners of the box that a splat's object is in, in the file's units.
         json: Print one JSON object instead of text.
     """
     with progress_display() as watch:
-        added = byfeel.add_object(file, name, size, mass, watch)
+        added = byfeel.add_object(file, name, size, mass, watch, crop)
     print_result(added.summary(), json, f"Added the object {name}.", added.lines())

@@ -182,18 +182,26 @@ def power(
 
 
 def bench(
-    seconds: float = 20.0, peer: bool = True, robot: str = "orca", json: bool = False
+    seconds: float = 20.0,
+    peer: bool = True,
+    robot: str = "orca",
+    splat: Annotated[Path | None, arg(metavar="FILE")] = None,
+    json: bool = False,
 ) -> None:
     """Measure speed, memory and start-up. Run it on an idle machine.
 
     Args:
         seconds: How long each timing lasts.
-        peer: Leave out MuJoCo Playground, which is otherwise timed if it is installed.
+        peer: Leave out MuJoCo Playground or Warp, which is otherwise timed if it is installed.
         robot: The hand whose training is timed. The peer's is leap.
+        splat: Time the drawing of this splat, instead.
         json: Print one JSON object instead of text.
     """
-    from byfeel.bench import measure
+    from byfeel.bench import measure, measure_drawing
 
     with progress_display() as watch:
-        result = measure(seconds, peer, watch, robot)
+        if splat:
+            result = measure_drawing(splat, seconds, peer)
+        else:
+            result = measure(seconds, peer, watch, robot)
     print_result(result.summary(), json, result.machine, result.lines())

@@ -12,12 +12,15 @@ from byfeel.objects.toy import Toy
 OBJECTS = {"cube": Cube, "globe": Globe, "bottle": Bottle, "toy": Toy}
 
 
+def object_names() -> list[str]:
+    return [*OBJECTS, *added("object")]
+
+
 def load_object(name: str) -> Solid:
     if name in OBJECTS:
         return OBJECTS[name]()
-    folders = added("object")
-    require_known("object", name, [*OBJECTS, *folders], "`byfeel object add` adds another.")
-    return Stored(folders[name])
+    require_known("object", name, object_names(), "`byfeel object add` adds another.")
+    return Stored(added("object")[name])
 
 
-__all__ = ["OBJECTS", "Cube", "Piece", "Solid", "Stored", "load_object"]
+__all__ = ["OBJECTS", "Cube", "Piece", "Solid", "Stored", "load_object", "object_names"]

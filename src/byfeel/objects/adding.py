@@ -1,5 +1,6 @@
-"""Turn a mesh file into an object that a hand can hold."""
+"""Turn a mesh or a splat into an object that a hand can hold."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 import trimesh
 
+from byfeel import splats
 from byfeel.core.errors import printable, require
 from byfeel.core.files import user_path
 from byfeel.core.home import adding, shelf
@@ -19,6 +21,7 @@ from byfeel.objects.reading import format_of, read_parts
 from byfeel.objects.solid import DENSITY, Piece
 from byfeel.objects.stored import write_object
 from byfeel.objects.volume import Volume
+from byfeel.splats.outline import surface_of, without_strays
 
 THINNEST = 0.01
 """The least thickness, as a share of the longest side."""
@@ -40,7 +43,7 @@ class AddedObject:
     fits: dict[str, dict[str, float]]
     """Per model: the number of pieces, and the mean and worst error."""
     appearance: str
-    """One of "texture", "colours" and "none"."""
+    """One of "texture", "colours", "splat" and "none"."""
     notes: list[str]
     """What was mended, guessed or left out."""
 
@@ -70,11 +73,13 @@ def add_object(
     size: float | None = None,
     mass: float | None = None,
     watch: Watcher = unwatched,
+    crop: Sequence[float] | None = None,
 ) -> AddedObject:
-    """Fit colliders to a mesh and store it under `name`.
+    """Fit colliders to a mesh or a splat, and store it under `name`.
 
     `size` is its longest side along the file's axes, in metres; by default the file's, if only one
-    unit makes sense. `mass` is in kilograms; by default that of a solid of 400 kg/m3.
+    unit makes sense. `mass` is in kilograms; by default that of a solid of 400 kg/m3. `crop`
+    is two corners of the box that a splat's object is in, as six numbers in the file's units.
     """
     file = user_path(file)
     if size is not None:
@@ -83,7 +88,13 @@ def add_object(
         units.check_mass(mass)
     with adding("object", name, OBJECTS) as folder:
         watch(Progress("object", 0, "reading"))
-        surface, looks, notes = _read(file)
+        splat = None
+        if splats.is_splat(file):
+            splat, notes = _read_splat(file, size, crop)
+            surface, looks = surface_of(splat), "splat"
+        else:
+            require(crop is None, f"--crop is for splats, and {file} is not one.")
+            surface, looks, notes = _read(file)
         side, middle, unit = float(surface.extents.max()), surface.bounds.mean(0), None
         surface.vertices = (surface.vertices - middle) / side
         volume = _measure(file, surface, notes)
@@ -100,6 +111,7 @@ def add_object(
             notes.append("The lean model is a rough fit, so its score may be far from the makers'.")
         surface.vertices = (surface.vertices - volume.centre) * size
         centre = (middle / side + volume.centre) * size
+        splat = splat and splat.moved(centre * side / size, size / side)
         errors = {model: _errors(fit, size) for model, fit in fits.items()}
         facts = {
             "size": size,
@@ -115,12 +127,34 @@ def add_object(
             model: [Piece(piece.kind, piece.numbers * size) for piece in fit.pieces]
             for model, fit in fits.items()
         }
-        write_object(folder, facts, pieces, surface)
+        write_object(folder, facts, pieces, surface, splat)
         watch(Progress("object", 1))
     extents, room = surface.extents.round(8).tolist(), volume.volume * size**3
     return AddedObject(
         name, shelf("object") / name, extents, unit, mass, room, errors, looks, notes
     )
+
+
+def _read_splat(
+    file: Path, size: float | None, crop: Sequence[float] | None
+) -> tuple[splats.Splat, list[str]]:
+    whole = splat = splats.load(file)
+    require(
+        size is not None,
+        f"A splat has no unit. Give the real length of {file} in metres, with --size.",
+    )
+    if crop is not None:
+        require(len(crop) == 6, "--crop takes six numbers: x, y and z of two opposite corners.")
+        low, high = np.sort(np.reshape(crop, (2, 3)), 0)
+        splat = whole[((whole.means >= low) & (whole.means <= high)).all(1)]
+        require(
+            len(splat) > 0, "No Gaussian is within --crop. `byfeel render` says where they are."
+        )
+    splat = without_strays(splat)
+    return splat, [
+        f"Kept {len(splat):,} of {len(whole):,} Gaussians. Look at them with `byfeel render`: if a "
+        "table or a stand is among them, add the object again with --crop."
+    ]
 
 
 def _read(file: Path) -> tuple[trimesh.Trimesh, str, list[str]]:

@@ -28,7 +28,8 @@ def format_of(file: Path) -> str:
     kind = file.suffix.lower().removeprefix(".")
     require(
         kind in FORMATS,
-        f"{file} is not named as a mesh. Give a file that ends in one of: .{', .'.join(FORMATS)}.",
+        f"{file} is not named as a mesh or a splat. Give a file that ends in one of: "
+        f".{', .'.join(FORMATS)}, .spz, .sog, .splat.",
     )
     return kind
 
@@ -78,7 +79,8 @@ def _parse(file: Path, kind: str, content: bytes, beside: Beside) -> list[trimes
     require(
         count > 0 or not any(len(shape.vertices) for shape, _ in shapes),
         f"{file} has points but no triangles. If it is a point cloud, mesh it first (MeshLab's "
-        "Poisson reconstruction does); if not, it is cut short.",
+        "Poisson reconstruction does), or export the scan as a mesh or a Gaussian splat; if not, "
+        "it is cut short.",
     )
     require(
         count > 0,

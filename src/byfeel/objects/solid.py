@@ -14,6 +14,8 @@ from byfeel.core import rotations
 if TYPE_CHECKING:
     import trimesh
 
+    from byfeel.splats import Splat
+
 DENSITY = 400.0
 """Of built-in objects, and of added ones whose mass is not given, kg/m3."""
 PROBES = torch.nn.functional.normalize(
@@ -58,6 +60,12 @@ class Solid(ABC):
     @abstractmethod
     def appearance(self) -> "trimesh.Trimesh":
         """The surface, with its texture or vertex colours."""
+
+    def splat(self, count: int = 30_000) -> "Splat":
+        """As it was scanned, or else about `count` Gaussians made from its appearance."""
+        from byfeel.splats import from_mesh
+
+        return from_mesh(self.appearance(), count)
 
     def checksums(self) -> dict[str, str]:
         """Of its stored files, so that a run notices when they change."""

@@ -1,4 +1,4 @@
-"""An added object's folder: `object.json`, and `appearance.glb`, whose checksum that holds."""
+"""An added object's folder: `object.json`, and the files whose checksums that holds."""
 
 import hashlib
 import io
@@ -15,9 +15,11 @@ from byfeel.objects.solid import Piece, Solid
 if TYPE_CHECKING:
     import trimesh
 
+    from byfeel.splats import Splat
+
 VERSION = 1
-DOCUMENT, APPEARANCE = "object.json", "appearance.glb"
-MAX_APPEARANCE_BYTES = 512 * 2**20
+DOCUMENT, APPEARANCE, SPLAT = "object.json", "appearance.glb", "splat.ply"
+MAX_FILE_BYTES = 2**32
 _RANKS = {"box": 1, "ellipsoid": 1, "hull": 2}
 
 
@@ -26,6 +28,7 @@ def write_object(
     facts: Mapping[str, Any],
     pieces: Mapping[str, Sequence[Piece]],
     appearance: "trimesh.Trimesh",
+    splat: "Splat | None" = None,
 ) -> None:
     """`facts` are the document's other fields, as JSON types."""
     from trimesh import Scene
@@ -38,6 +41,11 @@ def write_object(
         for model, some in pieces.items()
     }
     body = {**facts, "appearance_sha256": hashlib.sha256(content).hexdigest(), "pieces": colliders}
+    if splat:
+        from byfeel.splats import save
+
+        save(splat, folder / SPLAT)
+        body["splat_sha256"] = hashlib.sha256((folder / SPLAT).read_bytes()).hexdigest()
     files.write_document(folder / DOCUMENT, "object", VERSION, body)
 
 
@@ -59,6 +67,8 @@ class Stored(Solid):
                 for model in ("lean", "makers")
             }
             self._checksums = {DOCUMENT: files.digest(body), APPEARANCE: body["appearance_sha256"]}
+            if "splat_sha256" in body:
+                self._checksums[SPLAT] = body["splat_sha256"]
         except (KeyError, TypeError, ValueError) as error:
             raise FormatError(
                 f"{folder / DOCUMENT} does not describe an object ({error!r:.80}). Delete its "
@@ -71,11 +81,22 @@ class Stored(Solid):
     def appearance(self) -> "trimesh.Trimesh":
         import trimesh
 
-        path = self.folder / APPEARANCE
-        content = files.read_bytes(path, MAX_APPEARANCE_BYTES)
-        if hashlib.sha256(content).hexdigest() != self._checksums[APPEARANCE]:
+        return trimesh.load_mesh(io.BytesIO(self._checked(APPEARANCE)), "glb", process=False)
+
+    def splat(self, count: int = 30_000) -> "Splat":
+        from byfeel.splats import load
+
+        if SPLAT not in self._checksums:
+            return super().splat(count)
+        self._checked(SPLAT)
+        return load(self.folder / SPLAT)
+
+    def _checked(self, name: str) -> bytes:
+        path = self.folder / name
+        content = files.read_bytes(path, MAX_FILE_BYTES)
+        if hashlib.sha256(content).hexdigest() != self._checksums[name]:
             raise FormatError(f"{path} is damaged or was edited: its checksum fails. Restore it.")
-        return trimesh.load_mesh(io.BytesIO(content), "glb", process=False)
+        return content
 
     def checksums(self) -> dict[str, str]:
         return dict(self._checksums)

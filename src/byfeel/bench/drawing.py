@@ -1,0 +1,108 @@
+"""The rasteriser, timed in turns with MuJoCo Warp's on the same splat and views."""
+
+import contextlib
+import importlib.util
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from byfeel import splats, stats
+from byfeel.bench.training import ROUNDS
+from byfeel.core.errors import require, require_within
+from byfeel.splats.compiled import threads
+from byfeel.splats.rendering import pinhole
+from byfeel.stats import Estimate
+
+SIDE, VIEWS, DISTANCE = 120, 128, 4.0
+FOCAL = DISTANCE * SIDE / 2
+"""The sphere round the splat then just fills the image."""
+
+
+@dataclass(frozen=True)
+class Drawing:
+    machine: str
+    gaussians: int
+    images_per_second: Estimate
+    peer_images_per_second: Estimate | None
+    over_peer: Estimate | None
+
+    def summary(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def lines(self) -> dict[str, str]:
+        lines = {"splats.render": self.images_per_second.text(0, unit=" images/s")}
+        if not (self.peer_images_per_second and self.over_peer):
+            return lines | {"MuJoCo Warp": "left out; it comes with the `peer` extra"}
+        return lines | {
+            "MuJoCo Warp, a process a core": self.peer_images_per_second.text(unit=" images/s"),
+            "Ours over MuJoCo Warp": self.over_peer.text(unit="x"),
+        }
+
+
+def measure_drawing(file: str | Path, seconds: float = 20.0, peer: bool = True) -> Drawing:
+    require_within("seconds", seconds, 0.5, 3600)
+    splat, size, turn = splats.load(file), (SIDE, SIDE), seconds / ROUNDS
+    centre, radius = splat.bulk()
+    splat, eyes = splat.moved(centre, 1 / radius), np.random.default_rng(0).normal(size=(VIEWS, 3))
+    eyes *= DISTANCE / np.linalg.norm(eyes, axis=1, keepdims=True)
+    cameras, lens = splats.look_at(eyes, np.zeros(3), [0, 0, 1]), pinhole(FOCAL, size)
+    covered = float((splats.render(splat, cameras[:1], lens, size).alpha > 0.9).mean())
+
+    def ours() -> float:
+        start, images = time.perf_counter(), 0
+        while (elapsed := time.perf_counter() - start) < turn:
+            images += len(splats.render(splat, cameras, lens, size).alpha)
+        return images / elapsed
+
+    machine = f"{len(splat):,} Gaussians at {SIDE} x {SIDE}, {threads()} threads"
+    if not (peer and importlib.util.find_spec("mujoco_warp")):
+        return Drawing(machine, len(splat), stats.mean([ours() for _ in range(ROUNDS)]), None, None)
+    with _peers(splat, cameras, turn, covered) as theirs:
+        rates = np.array([(ours(), theirs()) for _ in range(ROUNDS)]).T
+    return Drawing(machine, len(splat), *map(stats.mean, (*rates, rates[0] / rates[1])))
+
+
+@contextlib.contextmanager
+def _peers(
+    splat: splats.Splat, cameras: np.ndarray, turn: float, covered: float
+) -> Iterator[Callable[[], float]]:
+    """A function that runs one round in every process, and adds up their rates."""
+    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
+        path, log = Path(folder) / "scene.npz", stack.enter_context(tempfile.TemporaryFile("w+"))
+        quats = splat.quats / np.linalg.norm(splat.quats, axis=1, keepdims=True).clip(1e-9)
+        rgba = np.c_[splat.colours.clip(0, 1), splat.opacities]
+        scene = {"position": splat.means, "rotation": quats, "scale": splat.scales, "rgba": rgba}
+        np.savez(path, side=SIDE, focal=FOCAL, cameras=cameras, **scene)
+        script = Path(__file__).with_name("splat_peer.py")
+        command = [sys.executable, "-P", str(script), str(path), str(turn), str(ROUNDS)]
+        pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
+        peers: list[Any] = []
+
+        def answer(peer: Any) -> float:
+            if not (line := peer.stdout.readline()):
+                log.seek(0)
+            require(bool(line), f"MuJoCo Warp failed: {log.read().strip()[-300:]}")
+            return float(line)
+
+        def run() -> float:
+            for peer in peers:
+                print(file=peer.stdin, flush=True)
+            return sum(map(answer, peers))
+
+        for _ in range(threads()):
+            peers.append(stack.enter_context(subprocess.Popen(command, text=True, **pipes)))
+            stack.callback(peers[-1].kill)
+            theirs = answer(peers[-1])
+            require(
+                abs(theirs - covered) < 0.1,
+                f"MuJoCo Warp's splat covers {theirs:.0%} of the image and ours {covered:.0%}, so "
+                "the two cannot be compared.",
+            )
+        yield run
