@@ -15,6 +15,14 @@ STATE, NEXT_STATE, TARGETS = "state", "next_state", "targets"
 CHECK_TOLERANCE = 1e-3
 
 
+def open_session(graph: bytes) -> onnxruntime.InferenceSession:
+    """On one core."""
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+
 class Policy:
     """Call `act` once per tick, `rate_hz` times a second, and `reset` before each episode."""
 
@@ -26,10 +34,7 @@ class Policy:
         self.rate_hz = self.manifest.rate_hz
         self.commands = {name: (low, high) for name, (low, high) in self.manifest.commands.items()}
         self.setup = self.manifest.setup
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        self._session = open_session(graph)
         self._outputs = [output.name for output in self._session.get_outputs()]
         self._check_against_recording()
         self.reset()

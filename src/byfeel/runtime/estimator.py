@@ -1,0 +1,246 @@
+"""A stored pose estimator: a picture in, the object's pose out."""
+
+import hashlib
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from byfeel.core import files
+from byfeel.core.errors import FormatError, require
+from byfeel.runtime import alignment
+from byfeel.runtime.bundle import MAX_GRAPH_BYTES
+from byfeel.runtime.policy import open_session
+from byfeel.runtime.windows import Windows, box_round, grid, project
+
+VERSION = 1
+DESCRIPTION, GRAPH = "estimator.json", "estimator.onnx"
+IN_RUN = "estimator"
+MAX_SIDE = 16384
+AGREES = 0.1
+"""A cell agrees with a pose that puts its point within this many radii of its ray."""
+SEEN = 0.4
+"""The least confidence."""
+SEARCHED = (0.75, 0.5, 0.33, 0.22, 0.15, 0.1)
+"""Boxes' sides, as shares of the image's shorter one."""
+_FEWEST_CELLS = 16
+_BATCH = 16
+
+
+@dataclass(frozen=True)
+class Description:
+    """Points are in the object's own frame, which is centred on its mass, in metres."""
+
+    object: str
+    side: int
+    """Of the network's picture, pixels."""
+    radius: float
+    """The unit of the network's lengths."""
+    keypoints: list[list[float]]
+    """The origin, then eight on the surface."""
+    outline: list[list[float]]
+    file_to_object: list[list[float]]
+    made_by: dict[str, Any]
+
+
+class Seen(NamedTuple):
+    """What the network makes of N windows. It has C cells, row by row. Lengths are in radii."""
+
+    present: Any
+    """(N,) a logit."""
+    mask: Any
+    """(N, m, m) logits of what is visible."""
+    whole: Any
+    """(N, C) logits of what would be, were nothing in the way."""
+    points: Any
+    """(N, C, 3) on the object."""
+    doubt: Any
+    """(N, C) the logarithm of each point's expected error, per axis."""
+    keypoints: Any
+    """(N, 9, 3) places in the window, and depths beyond the origin."""
+
+
+@dataclass(frozen=True)
+class Sighting:
+    pose: np.ndarray
+    """(4, 4) from the added file's frame, in metres, to the camera's."""
+    centred_pose: np.ndarray
+    """The same from the object's own frame, which policies use."""
+    confidence: float
+    """From 0 to 1: that the object is there, times the share of it that agrees with the pose."""
+    keypoints: np.ndarray
+    """(9, 2) pixels."""
+    box: tuple[float, ...]
+    """Round the whole object. Pass it with the next frame, and the crop follows the object."""
+    mask: np.ndarray
+    """(h, w) true where the object is visible."""
+
+
+class _Fit(NamedTuple):
+    pose: np.ndarray
+    confidence: float
+    window: Windows
+    mask: np.ndarray
+
+
+class Estimator:
+    """Cameras are OpenCV's: x right, y down, z ahead, and a pixel's centre at whole numbers."""
+
+    def __init__(self, folder: Path) -> None:
+        body = files.read_document(folder / DESCRIPTION, "estimator", VERSION)
+        graph = files.read_bytes(folder / GRAPH, MAX_GRAPH_BYTES)
+        if hashlib.sha256(graph).hexdigest() != body.pop("graph_sha256"):
+            raise FormatError(f"{folder / GRAPH} is damaged: its checksum fails. Copy it again.")
+        self.folder, self.description = folder, Description(**body)
+        self._session = open_session(graph)
+        self._keypoints, self._outline = np.array(body["keypoints"]), np.array(body["outline"])
+
+    def estimate(
+        self, rgb: ArrayLike, intrinsics: ArrayLike, box: ArrayLike | None = None
+    ) -> np.ndarray | None:
+        """`Sighting.pose`, or None if the object is not seen."""
+        sighting = self.look(rgb, intrinsics, box)
+        return None if sighting is None else sighting.pose
+
+    def look(
+        self,
+        rgb: ArrayLike,
+        intrinsics: ArrayLike,
+        box: ArrayLike | None = None,
+        stretch: ArrayLike = 1.0,
+    ) -> Sighting | None:
+        """Find the object in an (h, w, 3) image of bytes, with no lens distortion.
+
+        `box` is roughly its left, top, width and height. Without one, the whole image is searched,
+        which takes seconds. `stretch` is its size over the trained one's, along each of its axes.
+        """
+        image, lens, boxes = _checked(rgb, intrinsics, box)
+        stretch = np.broadcast_to(stretch, 3)
+        fit = None
+        for some in [boxes] if box is not None else _search(*image.shape[:2]):
+            found = self._fit(image, lens, Windows.round(some, lens), stretch)
+            fit = max(filter(None, [fit, found]), key=lambda x: x.confidence, default=None)
+            if fit and fit.confidence > 2 * SEEN:
+                break
+        if fit is None:
+            return None
+        around = self._box(fit.pose, lens, stretch)
+        window = Windows.round(around[None], lens)
+        moved = np.linalg.norm(window.turn[0, 2] - fit.window.turn[0, 2]) / window.half[0]
+        if max(moved, abs(np.log(window.half[0] / fit.window.half[0]))) > 0.2:
+            fit = self._fit(image, lens, window, stretch)
+        if fit is None or fit.confidence < SEEN:
+            return None
+        points = (self._keypoints * stretch) @ fit.pose[:3, :3].T + fit.pose[:3, 3]
+        return Sighting(
+            pose=fit.pose @ self.description.file_to_object,
+            centred_pose=fit.pose,
+            confidence=fit.confidence,
+            keypoints=project(points, lens) - 0.5,
+            box=tuple(self._box(fit.pose, lens, stretch).tolist()),
+            mask=fit.window.paste(fit.mask, lens, image.shape[:2]),
+        )
+
+    def _box(self, pose: np.ndarray, lens: np.ndarray, stretch: np.ndarray) -> np.ndarray:
+        return box_round((self._outline * stretch) @ pose[:3, :3].T + pose[:3, 3], lens)
+
+    def _fit(
+        self, image: np.ndarray, lens: np.ndarray, windows: Windows, stretch: np.ndarray
+    ) -> _Fit | None:
+        """In the window that is likeliest to hold the object."""
+        pictures = windows.cut(image, lens, self.description.side)
+        batch = Seen(*cast(list[np.ndarray], self._session.run(None, {"pictures": pictures})))
+        best = int(batch.present.argmax())
+        seen, window = Seen(*(x[best] for x in batch)), windows[[best]]
+        if not (found := align(seen, window.half[0], self.description, stretch)):
+            return None
+        pose, confidence = found
+        pose[:3] = window.turn[0].T @ pose[:3]
+        return _Fit(pose, confidence, window, seen.mask)
+
+
+def align(
+    seen: Seen, half: float, description: Description, stretch: np.ndarray
+) -> tuple[np.ndarray, float] | None:
+    """For one window, the (4, 4) pose in its axes, and the confidence."""
+    cells, radius = seen.whole > 0, description.radius
+    if not seen.present > 0 or cells.sum() < _FEWEST_CELLS:
+        return None
+    keypoints = seen.keypoints.astype(float)
+    model = np.array(description.keypoints) * stretch
+    start = alignment.from_keypoints(model, keypoints[:, :2] * half, keypoints[:, 2] * radius)
+    points = seen.points[cells] * (radius * stretch)
+    tangents = grid(round(len(cells) ** 0.5))[cells].astype(float) * half
+    turn, shift, misses = alignment.refine(
+        *start, points, tangents, radius * np.exp(seen.doubt[cells])
+    )
+    if not shift[2] > radius:
+        return None
+    pose = np.eye(4)
+    pose[:3, :3], pose[:3, 3] = turn, shift
+    sure = np.exp(seen.doubt[cells]) < AGREES
+    return pose, float(np.mean(sure & (misses < AGREES * radius)) / (1 + np.exp(-seen.present)))
+
+
+def _search(height: int, width: int) -> list[np.ndarray]:
+    """Batches of overlapping boxes, the largest first."""
+    batches = []
+    for side in np.array(SEARCHED) * min(height, width):
+        spans = [
+            np.linspace(0, x - side, 1 + int(np.ceil((x - side) / side / 0.55)))
+            for x in (width, height)
+        ]
+        corners = np.stack(np.meshgrid(*spans), -1).reshape(-1, 2)
+        boxes = np.c_[corners, np.full((len(corners), 2), side)]
+        batches += np.array_split(boxes, -(-len(boxes) // _BATCH))
+    return batches
+
+
+def _checked(
+    rgb: ArrayLike, intrinsics: ArrayLike, box: ArrayLike | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The image; intrinsics that put the first pixel's corner at 0; and (1, 4) boxes."""
+    image, lens = np.asarray(rgb), np.array(intrinsics, float)
+    require(
+        image.dtype == np.uint8 and image.ndim == 3 and image.shape[2] == 3,
+        f"`rgb` must be (h, w, 3) bytes in the order red, green, blue, not {image.shape} of "
+        f"{image.dtype}.",
+    )
+    require(
+        min(image.shape[:2]) >= 16 and max(image.shape) <= min(MAX_SIDE, 8 * min(image.shape[:2])),
+        f"`rgb` must be 16 to {MAX_SIDE:,} pixels a side, and at most 8 times as long as wide.",
+    )
+    require(
+        lens.shape == (3, 3)
+        and bool(np.isfinite(lens).all() and min(lens[0, 0], lens[1, 1]) > 10)
+        and np.array_equal(lens.ravel()[[3, 6, 7, 8]], [0, 0, 0, 1]),
+        "`intrinsics` must be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]], in pixels.",
+    )
+    lens[:2, 2] += 0.5
+    boxes = np.asarray([0, 0, 2, 2] if box is None else box, float)
+    require(
+        boxes.shape == (4,) and bool(np.isfinite(boxes).all() and boxes[2:].min() > 1),
+        f"`box` must be left, top, width and height in pixels, not {box}.",
+    )
+    return np.ascontiguousarray(image), lens, boxes[None]
+
+
+def write_estimator(folder: Path, description: Description, graph: bytes) -> None:
+    folder.mkdir(exist_ok=True)
+    files.write_atomically(folder / GRAPH, graph)
+    body = {"graph_sha256": hashlib.sha256(graph).hexdigest(), **asdict(description)}
+    files.write_document(folder / DESCRIPTION, "estimator", VERSION, body)
+
+
+def load_estimator(folder: str | Path) -> Estimator:
+    """Open what `byfeel see` wrote."""
+    path = files.user_path(folder)
+    found = [x for x in (path, path / IN_RUN) if (x / DESCRIPTION).exists()]
+    require(
+        bool(found),
+        f"{path} holds no estimator. Give the --out of `byfeel see`; if that was stopped, repeat "
+        "the command to finish it.",
+    )
+    return Estimator(found[0])

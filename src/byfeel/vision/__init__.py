@@ -1,0 +1,1 @@
+"""Learn to see an object's pose, from pictures of its splat."""

@@ -1,0 +1,91 @@
+"""Fit the network to pictures that are each seen once."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from byfeel.core.draws import Draws
+from byfeel.learn.muon import MuonAndAdam
+from byfeel.learn.precision import fast_precision
+from byfeel.runtime.estimator import Description, Seen
+from byfeel.vision.network import Network, losses
+from byfeel.vision.pictures import Studio
+
+
+@dataclass(frozen=True)
+class SightSettings:
+    side: int = 96
+    gaussians: int = 9000
+    """Of a splat that is made from a mesh."""
+    batch: int = 48
+    learning_rate: float = 1e-3
+    warm_up: int = 40
+    """Batches."""
+
+
+class SightTraining:
+    def __init__(
+        self,
+        network: Network,
+        studio: Studio,
+        description: Description,
+        settings: SightSettings,
+        draws: Draws,
+    ) -> None:
+        self.network = network.to(memory_format=torch.channels_last).train()  # type: ignore
+        self._studio, self._description, self._settings = studio, description, settings
+        self.steps_per_iteration, self._key, self._batches = (
+            settings.batch,
+            draws.key("pictures"),
+            0,
+        )
+        free = [x for x in network.parameters() if x.requires_grad]
+        # Muon takes matrices, so it is given each filter bank as one, in the same memory.
+        self._matrices = {x: _flat(x.detach()) for x in free if x.ndim == 4 and x.shape[1] > 1}
+        weights = [self._matrices.get(x, x) for x in free]
+        self._optimiser = MuonAndAdam(weights, self._matrices.values(), weight_decay=0.05)
+
+    def iterate(self, done: float) -> dict[str, float]:
+        settings, start = self._settings, time.perf_counter()
+        self._batches += 1
+        rng = np.random.default_rng([self._key, self._batches])
+        batch = self._studio.batch(settings.batch, self._description, rng)
+        drawn = time.perf_counter()
+        for group in self._optimiser.param_groups:
+            pace = min(1.0, self._batches / settings.warm_up, 1.5 * (1 - done))
+            group["lr"] = settings.learning_rate * pace
+        with fast_precision():
+            seen = self.network(torch.from_numpy(batch.pictures))
+        truth = Seen(*map(torch.from_numpy, batch.truth))
+        terms = losses(seen, truth)
+        self.network.zero_grad()
+        torch.stack(list(terms.values())).sum().backward()
+        for weight, matrix in self._matrices.items():
+            matrix.grad = None if weight.grad is None else _flat(weight.grad)
+        self._optimiser.step()
+        misses = (seen.points.detach() - truth.points).norm(dim=2) * truth.doubt
+        error = 1000 * self._description.radius * misses.sum() / truth.doubt.sum().clamp(min=1)
+        return {
+            **{f"loss_{name}": x.item() for name, x in terms.items()},
+            "point_error_mm": error.item(),
+            "picture_share": (drawn - start) / (time.perf_counter() - start),
+        }
+
+    def weights(self) -> dict[str, Any]:
+        return self.network.state_dict()
+
+    def state_dict(self) -> dict[str, Any]:
+        optimiser = self._optimiser.state_dict()
+        return {"network": self.weights(), "optimiser": optimiser, "batches": self._batches}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.network.load_state_dict(state["network"])
+        self._optimiser.load_state_dict(state["optimiser"])
+        self._batches = state["batches"]
+
+
+def _flat(filters: torch.Tensor) -> torch.Tensor:
+    return filters.permute(0, 2, 3, 1).view(len(filters), -1)
