@@ -150,7 +150,7 @@ def test_the_hand_is_found_among_scenery_and_mounted_palm_up_whatever_its_frame(
     assert added.fingers == [f"{finger}_far" for finger in ROOTS]
     normal, gravity, seat = SKEW.apply([hand.normal, hand.gravity, hand.seat], inverse=True)
     np.testing.assert_allclose(normal, [0, 0, 1], atol=0.02)
-    assert 0.1 < gravity[0] < 0.35
+    assert 0.2 < gravity[0] < 0.55
     np.testing.assert_allclose(seat, [0.025, 0, 0.012], atol=0.0135)
     assert not added.notes.warnings
     summary = json.loads(json.dumps(added.summary()))

@@ -258,3 +258,12 @@ def test_without_the_makers_model_the_lean_one_is_scored_and_named(run, monkeypa
 def test_an_object_that_cannot_fit_the_hand_is_refused(problem, side):
     with pytest.raises(ValueError, match="does not fit the orca hand"):
         replace(problem, object=Cube(sizes=(side,))).require_fit()
+
+
+@needs_menagerie
+@pytest.mark.parametrize(
+    ("name", "metric", "least"), [("allegro-reorient", "goals", 3), ("leap-spin", "rpm", 4)]
+)
+def test_the_shipped_policies_work_in_their_makers_models(name, metric, least):
+    score = byfeel.evaluate(name, episodes=8, seconds=10)
+    assert score.model == "makers" and getattr(score, metric).mean > least
