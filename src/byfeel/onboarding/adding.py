@@ -96,7 +96,7 @@ def _write_lean(hand: Hand, given: Overrides) -> tuple[Layout, dict[str, float]]
     check_home(fingers, given.home)
     layout = find_layout(fingers, given.normal)
     require(
-        given.gravity is None or given.gravity @ layout.normal < -0.5,
+        bool(given.gravity is None or given.gravity @ layout.normal < -0.5),
         f"`gravity` must point into the palm, whose `normal` is {layout.normal.round(2).tolist()}.",
     )
     seat = layout.centre if given.seat is None else given.seat
