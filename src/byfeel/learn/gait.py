@@ -1,7 +1,7 @@
 """A first gait for a spin: every joint swings to the beat, and evolution finds how far and when.
 
 PPO's noise is new on every tick, so it takes millions of steps to stumble on a rhythm. A search
-over whole rhythms takes a tenth of that, and gives the teacher somewhere to start.
+over whole rhythms is far quicker, and gives the teacher somewhere to start.
 """
 
 from dataclasses import replace

@@ -235,12 +235,10 @@ def write_estimator(folder: Path, description: Description, graph: bytes) -> Non
 
 
 def load_estimator(folder: str | Path) -> Estimator:
-    """Open what `byfeel see` wrote."""
     path = files.user_path(folder)
     found = [x for x in (path, path / IN_RUN) if (x / DESCRIPTION).exists()]
     require(
         bool(found),
-        f"{path} holds no estimator. Give the --out of `byfeel see`; if that was stopped, repeat "
-        "the command to finish it.",
+        f"{path} holds no estimator. Give a folder with {DESCRIPTION} in it.",
     )
     return Estimator(found[0])

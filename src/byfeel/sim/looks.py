@@ -8,11 +8,9 @@ from byfeel.robots.surface import drawn_geoms, outline
 from byfeel.sim.scene import Scene
 from byfeel.sim.shapes import OBJECT
 from byfeel.splats import look_at
-from byfeel.splats.solids import Solids
 
 DISTANCE, LEAN = 0.36, np.radians(28)
 """From the object, m; and from straight above it towards the wrist. Both are ViserDex's."""
-SIZE, FOCAL = (640, 480), 615.0
 CORNERS = 28
 
 
@@ -37,7 +35,7 @@ class Looks:
             convex.triangles(convex.simplified(outline(model, geom), CORNERS))
             for geom in self._geoms.tolist()
         ]
-        self.solids, paint = Solids.of(self.parts), model.geom_matid[self._geoms]
+        paint = model.geom_matid[self._geoms]
         rgba = [
             model.geom_rgba[g] if m < 0 else model.mat_rgba[m]
             for g, m in zip(self._geoms, paint, strict=True)

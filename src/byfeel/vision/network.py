@@ -32,7 +32,7 @@ def backbone_of(name: str, pretrained: bool) -> Any:
     except Exception as error:  # The hub's client has a dozen ways to say so.
         raise ByfeelError(
             f"The weights of {name} could not be had from the Hugging Face hub ({error!r:.120}). "
-            "Connect once, or pass --no-pretrained."
+            "Connect to it once."
         ) from None
 
 
