@@ -42,7 +42,8 @@ class Recipe:
     reconstruction: bool = True
     """Whether guessing the object's place and the joints' state shapes a distilled student."""
     teacher: str | None = None
-    """A run whose teacher to start from, for a new object or a longer budget."""
+    """A run, or a shipped policy, whose teacher to start from: for a new object, other senses or a
+    longer budget."""
     teacher_share: float | None = None
     """How much of the budget the teacher gets. With --teacher, 0 leaves it as it is."""
 

@@ -24,11 +24,13 @@ class TeacherTraining(Reinforcement):
         settings: PPOSettings,
         draws: Draws,
         start: dict[str, Any] | None = None,
+        new_object: bool = False,
     ) -> None:
-        """`start` is the `weights` of another teacher, to carry on from."""
-        self.practice = Practice(
-            problem, draws, settings.envs, start.get("level", 1) if start else 0
-        )
+        """`start` is the `weights` of another teacher, to carry on from. With a `new_object`, a
+        curriculum and its exploration begin again, since the old skill then reaches few goals."""
+        again = new_object and problem.task.graded
+        level = start.get("level", 1) if start and not again else 0
+        self.practice = Practice(problem, draws, settings.envs, level)
         self.action_map = ActionMap(self.practice.env.scene)
         network = {"class_name": FastMLP, "hidden": settings.hidden, "axes": problem.task.axes}
         actor = build_actor(self.observe(), "state", len(problem.hand.joints), settings, network)
@@ -36,6 +38,8 @@ class TeacherTraining(Reinforcement):
         self._search: GaitSearch | None = None
         if start:
             self._ppo.load(start, None, strict=True)
+        if again:
+            self._explore(settings.first_std)
         if isinstance(settings, GaitSettings) and isinstance(problem.task, Spin):
             self.practice.factors = dict.fromkeys(problem.task.finesse, settings.finesse)
             self._search = None if start else GaitSearch(self.practice, problem.task)
@@ -59,8 +63,11 @@ class TeacherTraining(Reinforcement):
     def _adopt_gait(self, std: float) -> None:
         assert self._search
         self._search.teach(self.actor.mlp)
-        self.actor.get_parameter("distribution.log_std_param").data.fill_(math.log(std))
+        self._explore(std)
         self._search, self.steps_per_iteration = None, self.settings.envs * self.settings.horizon
+
+    def _explore(self, std: float) -> None:
+        self.actor.get_parameter("distribution.log_std_param").data.fill_(math.log(std))
 
     def observe(self) -> TensorDict:
         return self.practice.true_state()

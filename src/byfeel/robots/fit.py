@@ -16,7 +16,7 @@ from byfeel.robots.hand import load_robot
 from byfeel.robots.linkage import Linkage, driven_names
 from byfeel.robots.mechanism import copy_mechanism, link_name
 from byfeel.robots.shapes import Box, Capsules, Hull
-from byfeel.robots.surface import convex_pieces, solid_geoms
+from byfeel.robots.surface import STAND_IN, convex_pieces, solid_geoms
 
 _SHAPE = mujoco.mjtGeom
 Shape = Box | Capsules | Hull
@@ -70,6 +70,8 @@ def fit_lean(source: mujoco.MjSpec, tolerance: Tolerance | None = None) -> Fit:
             errors[body.name] = _error(fitted, surface)
             for shape in fitted:
                 _add_collider(lean, body, shape)
+            if not fixed and isinstance(fitted[0], Hull):
+                _add_collider(lean, body, _best_capsules(surface, tolerance), STAND_IN)
     _add_self_contacts(model, lean)
     return Fit(lean, errors)
 
@@ -108,11 +110,12 @@ def _fit_fixed(pieces: list[Hull], surface: np.ndarray, limit: Tolerance) -> lis
     return best
 
 
-def _add_collider(lean: mujoco.MjSpec, body: mujoco.MjsBody, shape: Shape) -> None:
+def _add_collider(lean: mujoco.MjSpec, body: mujoco.MjsBody, shape: Shape, mark: str = "") -> None:
     """The geoms collide only through explicit pairs."""
 
     def add(**fields: Any) -> None:
-        body.add_geom(name=f"{body.name}/{len(body.geoms)}", contype=0, conaffinity=0, **fields)
+        name = f"{body.name}/{len(body.geoms)}{mark}"
+        body.add_geom(name=name, contype=0, conaffinity=0, **fields)
 
     match shape:
         case Box(centre, turn, half):
@@ -161,6 +164,7 @@ def _add_self_contacts(source: mujoco.MjModel, lean: mujoco.MjSpec) -> None:
     shares = meeting_shares(source, 4000)
     for first, second in np.argwhere(shares > 0.01).tolist():
         links = [lean.body(link_name(source, body)).geoms for body in (first, second)]
+        links = [[x for x in geoms if x.name.endswith(STAND_IN)] or geoms for geoms in links]
         for one, other in itertools.product(*links):
             lean.add_pair(geomname1=one.name, geomname2=other.name, condim=1)
     model = lean.compile()
@@ -169,6 +173,10 @@ def _add_self_contacts(source: mujoco.MjModel, lean: mujoco.MjSpec) -> None:
         bodies = sorted(model.geom(name).bodyid[0] for name in (pair.geomname1, pair.geomname2))
         if spurious[*bodies]:
             lean.delete(pair)
+    paired = {name for pair in lean.pairs for name in (pair.geomname1, pair.geomname2)}
+    for geom in list(lean.geoms):
+        if geom.name.endswith(STAND_IN) and geom.name not in paired:
+            lean.delete(geom)
 
 
 if __name__ == "__main__":

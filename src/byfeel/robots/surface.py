@@ -11,6 +11,8 @@ from byfeel.core.errors import require
 from byfeel.robots import shapes
 
 _SHAPE = mujoco.mjtGeom
+STAND_IN = "/self"
+"""Ends the name of a lean geom that meets other links in place of its link's slow hull."""
 
 
 def outline(model: mujoco.MjModel, geom: int) -> np.ndarray:
@@ -55,9 +57,10 @@ def convex_pieces(model: mujoco.MjModel, geoms: np.ndarray) -> list[shapes.Hull]
 
 def drawn_geoms(model: mujoco.MjModel) -> np.ndarray:
     """Those that are only for show or, in a model with none, those that collide."""
-    shown = (model.geom_contype | model.geom_conaffinity) == 0
+    solid, shown = solid_geoms(model), ~solid_geoms(model)
+    shown[np.r_[model.pair_geom1, model.pair_geom2]] = False
     last = model.geom_bodyid == model.nbody - 1
-    return np.flatnonzero(shown if shown[~last].any() else ~shown)
+    return np.flatnonzero(shown if shown[~last].any() else solid)
 
 
 def geom_surface(model: mujoco.MjModel, geom: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,6 @@
 """From a recipe to a bundle, in two parts that a run or a study can put in any folders."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,14 @@ from byfeel.tasks import load_task
 
 STUDENT_SETTINGS = ("senses", "senses_code", "network", "student")
 """Those of `Learning.settings` that make no difference to the teacher."""
+
+
+@dataclass(frozen=True)
+class Start:
+    """A trained teacher, and the object that it learnt on."""
+
+    weights: dict[str, Any]
+    object: str
 
 
 class Learning:
@@ -87,13 +95,16 @@ class Learning:
         return kind(problem.scene("lean"), problem.senses, problem.task, self.recipe)
 
     def teacher(
-        self, start: dict[str, Any] | None, budget: Budget, folder: Path, watch: Watcher
+        self, start: Start | None, budget: Budget, folder: Path, watch: Watcher
     ) -> dict[str, Any]:
-        """Learn afresh, or from the `start` that another teacher's stage left."""
+        """Learn afresh, or carry on from another teacher."""
         draws = Draws(self.recipe.seed, "teacher")
 
         def build() -> Learner:
-            return TeacherTraining(self.problem, self.ppo, draws, start and start["weights"])
+            if start is None:
+                return TeacherTraining(self.problem, self.ppo, draws)
+            new_object = start.object != self.recipe.object
+            return TeacherTraining(self.problem, self.ppo, draws, start.weights, new_object)
 
         return run_stage("teacher", build, budget, draws, folder, watch)
 

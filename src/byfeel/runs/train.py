@@ -1,6 +1,5 @@
 """The whole pipeline: teacher, student, bundle, scores, report. Finished parts are not redone."""
 
-import hashlib
 import itertools
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -8,16 +7,16 @@ from typing import Any
 
 from byfeel.core import files
 from byfeel.core.errors import require
-from byfeel.core.parameters import name_of
 from byfeel.core.progress import Progress, Watcher, unwatched
 from byfeel.core.recipe import TEACHER_ALONE, Recipe
 from byfeel.core.tensors import load_state
 from byfeel.report import write_report
 from byfeel.robots import MODELS
-from byfeel.runs.folder import VERSION, claim, default_folder, options_of
-from byfeel.runs.learning import Learning
+from byfeel.runs.folder import VERSION, claim, default_folder
+from byfeel.runs.learning import Learning, Start
 from byfeel.runs.presets import resolve
 from byfeel.runs.stage import Budget
+from byfeel.runs.teachers import find_teacher
 from byfeel.runtime import Policy
 from byfeel.runtime.bundle import IN_RUN
 from byfeel.score import TEACHER, Card, card_of, evaluate
@@ -60,11 +59,12 @@ def train(
     """Train into `out`, or carry on with the same run there."""
     recipe = recipe or Recipe()
     require(recipe.method != TEACHER_ALONE, "For a run's teacher, use `byfeel eval RUN --teacher`.")
-    source = None if recipe.teacher is None else files.user_path(recipe.teacher)
-    # A teacher is known by its content, so that no bundle holds a user's path.
-    learning = Learning(task, replace(recipe, teacher=source and _identify(source)))
+    source = None if recipe.teacher is None else find_teacher(recipe.teacher)
+    learning = Learning(task, replace(recipe, teacher=source and source.digest))
     recipe, problem = learning.recipe, learning.problem
-    start = source and _read_teacher(source, task, recipe.robot)
+    if source:
+        source.require_for(task, recipe.robot)
+    start = source and Start(load_state(source.path)["weights"], source.object)
     usual = resolve(Recipe(), problem.task)
     folder = default_folder(task, recipe, usual) if out is None else files.user_path(out)
     config = {"options": {"task": task, **asdict(recipe)}, **learning.settings()}
@@ -97,24 +97,8 @@ def train(
     )
 
 
-def _identify(run: Path) -> str:
-    path = run / TEACHER
-    require(path.is_file(), f"There is no {path}. Give --teacher a run that has one.")
-    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
-
-
-def _read_teacher(run: Path, task: str, robot: str) -> dict[str, Any]:
-    theirs = options_of(run)
-    require(
-        (name_of(theirs["task"]), theirs["robot"]) == (name_of(task), robot),
-        f"The teacher in {run} learnt {theirs['task']} on {theirs['robot']}, and cannot start "
-        f"{task} on {robot}. Give the same task and --robot.",
-    )
-    return load_state(run / TEACHER)
-
-
 def _learn(
-    learning: Learning, start: dict[str, Any] | None, folder: Path, watch: Watcher
+    learning: Learning, start: Start | None, folder: Path, watch: Watcher
 ) -> dict[str, dict[str, Any]]:
     recipe = learning.recipe
     unit = "seconds" if recipe.steps is None else "steps"

@@ -11,6 +11,7 @@ from byfeel.core.recipe import check_scoring
 from byfeel.core.tensors import load_state
 from byfeel.robots import MODELS
 from byfeel.runtime import Policy, load
+from byfeel.runtime.bundle import SHIPPED
 from byfeel.score.card import Card, RewardScore, Sitting
 from byfeel.score.driver import Contender, Privileged, problem_of
 from byfeel.score.episodes import Episodes, run_episodes
@@ -49,7 +50,8 @@ def evaluate(
     problem = problem_of(bundle)
     contender: Contender = bundle
     if teacher:
-        path = bundle.folder.parent / TEACHER
+        shipped = bundle.folder.parent == SHIPPED
+        path = (bundle.folder if shipped else bundle.folder.parent) / TEACHER
         require(path.exists(), f"There is no {path}. Give the folder of a run that had a teacher.")
         contender = Privileged(problem, load_state(path))
     model = model or problem.hand.models[0]

@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 from byfeel.objects import Solid
 from byfeel.robots import Hand
 from byfeel.robots.linkage import Linkage
+from byfeel.robots.surface import STAND_IN
 from byfeel.sim.shapes import Shapes, add_object
 
 RATE_HZ = 20
@@ -32,7 +33,7 @@ class Scene:
     def model(self) -> mujoco.MjModel:
         spec = self.hand.spec(self.fidelity)
         spec.option.gravity = GRAVITY * np.array(self.hand.gravity)
-        links = list(spec.geoms)
+        links = [geom for geom in spec.geoms if not geom.name.endswith(STAND_IN)]
         body = add_object(spec, self.object, self.fidelity, self.object_pos)
         if self.fidelity == "lean":
             _make_quick(spec)

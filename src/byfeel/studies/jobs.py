@@ -18,7 +18,7 @@ from byfeel.core.recipe import TEACHER_ALONE, Recipe
 from byfeel.core.tensors import load_state
 from byfeel.env.definitions import SOURCES, define
 from byfeel.runs.folder import claim
-from byfeel.runs.learning import STUDENT_SETTINGS, Learning
+from byfeel.runs.learning import STUDENT_SETTINGS, Learning, Start
 from byfeel.runs.stage import Budget
 from byfeel.score import TEACHER
 from byfeel.studies import measures
@@ -43,6 +43,11 @@ class Job:
     def learning(self) -> Learning:
         return Learning(self.task, self.recipe)
 
+    @property
+    def given(self) -> bool:
+        """A teacher that was trained before the study, which keeps a copy."""
+        return self.model is None and self.recipe.teacher is not None
+
     @cached_property
     def config(self) -> dict[str, Any]:
         options, settings = asdict(self.recipe), self.learning.settings()
@@ -61,6 +66,8 @@ class Job:
     @cached_property
     def folder(self) -> Path:
         """Within the study's."""
+        if self.given:
+            return _given_folder(self.recipe.teacher)
         recipe, digest = self.recipe, files.digest(self.config)[:10]
         student = f"arms/{'-'.join(map(name_of, recipe.senses))}-{recipe.memory}"
         student = "arms/teacher" if recipe.method == TEACHER_ALONE else student
@@ -79,7 +86,7 @@ class Job:
         return f"{self.model}-{size}-{files.digest({'how': how})[:6]}"
 
     def trained(self, root: Path) -> bool:
-        return (root / self.folder / (STUDENT if self.model else TEACHER)).exists()
+        return self.given or (root / self.folder / (STUDENT if self.model else TEACHER)).exists()
 
     def unmeasured(self, root: Path) -> list[str | None]:
         wanted = (None, *self.ask) if self.model else ()
@@ -96,7 +103,10 @@ class Job:
             if self.teacher and not self.trained(root):
                 taught = load_state(root / self.teacher.folder / TEACHER)
             if self.model is None:
-                self.learning.teacher(taught, self.budget, folder, unwatched)
+                start = (
+                    self.teacher and taught and Start(taught["weights"], self.teacher.recipe.object)
+                )
+                self.learning.teacher(start or None, self.budget, folder, unwatched)
                 return
             paths = {sense: root / self.measure(sense) for sense in self.unmeasured(root)}
             if taught and self.recipe.method == TEACHER_ALONE:
@@ -106,7 +116,9 @@ class Job:
             measures.take(self.learning, stage, folder, self.model, paths)
 
     def to_dict(self) -> dict[str, Any]:
-        kinds = map(type, (self.learning.problem.task, *self.learning.problem.senses))
+        # A given teacher's object need not be on this machine.
+        parts = () if self.given else (self.learning.problem.task, *self.learning.problem.senses)
+        kinds = map(type, parts)
         return {
             "sources": list(dict.fromkeys(SOURCES[kind] for kind in kinds if kind in SOURCES)),
             "task": self.task,
@@ -133,6 +145,17 @@ class Job:
         return job
 
 
+def _given_folder(digest: str | None) -> Path:
+    return Path(f"teachers/given-{digest}/all-seeds")
+
+
+def copy_given(plan: Plan, root: Path) -> None:
+    for teacher in plan.given:
+        folder = root / _given_folder(teacher.digest)
+        folder.mkdir(parents=True, exist_ok=True)
+        files.write_atomically(folder / TEACHER, teacher.path.read_bytes())
+
+
 def student_jobs(plan: Plan) -> dict[str, list[Job]]:
     """By arm, a job per seed."""
     jobs, scoring = {}, {"episodes": plan.episodes, "seconds": plan.seconds}
@@ -147,7 +170,13 @@ def student_jobs(plan: Plan) -> dict[str, list[Job]]:
                 # Arms share it, so it must see whatever any of them might.
                 sighted = Recipe(arm.robot, arm.object, ("pose",), seed=seed)
                 teacher = Job(arm.task, sighted, plan.teacher)
-            if teacher and arm.start and plan.tune:
+            if teacher and arm.teacher:
+                held = next(x.object for x in plan.given if x.digest == arm.teacher)
+                known = replace(teacher.recipe, object=held, teacher=arm.teacher)
+                given = Job(arm.task, known, plan.teacher)
+                tuned = plan.tune and replace(teacher, budget=plan.tune, teacher=given)
+                teacher = tuned if arm.start else given
+            elif teacher and arm.start and plan.tune:
                 first = Job(
                     arm.start[0], replace(teacher.recipe, object=arm.start[1]), plan.teacher
                 )

@@ -14,6 +14,7 @@ from byfeel.robots import MODELS
 from byfeel.runs.learning import Learning
 from byfeel.runs.presets import resolve
 from byfeel.runs.stage import Budget
+from byfeel.runs.teachers import Trained, find_teacher
 from byfeel.senses import NONE, SENSES, load_sense
 from byfeel.studies.design import MAX_ARMS, Contrast, Design, Setting, Treatment
 from byfeel.studies.metrics import metrics_of
@@ -51,6 +52,8 @@ class Plan:
     student: Budget
     tune: Budget | None
     """For teachers that start from another."""
+    given: list[Trained]
+    """The teachers that were trained before the study."""
     design: Design
     source: str
     """The file's text."""
@@ -70,9 +73,8 @@ def _plan(table: Table, path: Path) -> Plan:
     chosen = {
         key: table.get(key, str, getattr(usual, key)).casefold() for key in ("robot", "object")
     }
-    arms, contrasts = _arms(
-        table.get("arms", dict), replace(Treatment(**vars(usual), task=task), **chosen)
-    )
+    base = replace(Treatment(**vars(usual), task=task), **chosen)
+    arms, contrasts, given = _arms(table.get("arms", dict), base, path.parent)
     metric, margin = fold(table.get("metric", str)), table.get("margin", float)
     require_known("metric", metric, metrics)
     require_within(f"The margin for {metric}", margin, 1e-4, 0.5 if metrics[metric].share else 1e3)
@@ -85,7 +87,9 @@ def _plan(table: Table, path: Path) -> Plan:
         check_scoring(episodes, seconds, seed)
 
     budgets = Table(table.get("budget", dict), BUDGET_KEYS, "[budget]")
-    teacher, student = _budget(budgets, "teacher"), _budget(budgets, "student")
+    student = _budget(budgets, "student")
+    anew = not all(arm.teacher for arm in arms.values())
+    teacher = _budget(budgets, "teacher") if anew else budget(0, student.unit)
     require(
         teacher.unit == student.unit or all(arm.taught for arm in arms.values()),
         "An arm without a teacher gets both budgets, so give both in steps or both in minutes.",
@@ -109,6 +113,7 @@ def _plan(table: Table, path: Path) -> Plan:
         teacher,
         student,
         tune,
+        given,
         design,
         read_text(path),
     )
@@ -141,19 +146,20 @@ def budget(amount: float, unit: str) -> Budget:
     return Budget(amount, unit, time.process_time)
 
 
-def _arms(tables: dict[str, Any], base: Treatment) -> tuple[dict[str, Treatment], list[Contrast]]:
+def _arms(
+    tables: dict[str, Any], base: Treatment, folder: Path
+) -> tuple[dict[str, Treatment], list[Contrast], list[Trained]]:
     """An arm is the one that it is `against`, by default the first, with what it lists changed."""
     require_within("The number of arms", len(tables), 1, MAX_ARMS)
-    arms, contrasts = dict[str, Treatment](), []
+    arms, contrasts, given = dict[str, Treatment](), [], dict[str, Trained]()
     for name, values in tables.items():
         require(
             name.isprintable() and 0 < len(name.strip()) <= len(name) <= 80,
             f"The arm name {name!r:.100} must be 1 to 80 printable characters.",
         )
         require(type(values) is dict, f"Put `{name}` below a heading such as [arms.baseline].")
-        table = Table(
-            values, ("against", "start", "task", "senses", *ARM_KEYS), f"the arm {name!r}"
-        )
+        keys = ("against", "start", "teacher", "task", "senses", *ARM_KEYS)
+        table = Table(values, keys, f"the arm {name!r}")
         against = None
         if arms or "against" in table:
             against = _earlier(table.get("against", str, next(iter(arms), "")), arms, name)
@@ -166,10 +172,20 @@ def _arms(tables: dict[str, Any], base: Treatment) -> tuple[dict[str, Treatment]
         if "start" in table:
             origin = arms[_earlier(table.get("start", str), arms, name)]
             require(
-                origin.taught and not origin.start, f"{name!r} must `start` from a new teacher."
+                origin.taught and not origin.start,
+                f"{name!r} must `start` from an arm that has a teacher and no `start` of its own.",
             )
-            changes["start"] = (origin.task, origin.object)
+            require("teacher" not in table, f"Give {name!r} a `start` or a `teacher`, not both.")
+            changes |= {"start": (origin.task, origin.object), "teacher": origin.teacher}
         try:
+            if "teacher" in table:
+                require(changes.get("method", start.method) != "ppo", "PPO has no `teacher`.")
+                found = find_teacher(table.get("teacher", str), folder)
+                found.require_for(base.task, base.robot)
+                given[found.digest] = found
+                changes |= {"start": None, "teacher": found.digest}
+            if changes.get("method") == "ppo":
+                changes["teacher"] = None
             task = _task(table.get("task", str, start.task))
             require(name_of(task) == name_of(base.task), "Only the task's parameters can differ.")
             arm = arms[name] = replace(start, task=task, senses=tuple(senses), **changes)
@@ -181,7 +197,7 @@ def _arms(tables: dict[str, Any], base: Treatment) -> tuple[dict[str, Treatment]
             )
         except ByfeelError as error:
             raise ByfeelError(f"In the arm {name!r}: {error}") from None
-    return arms, contrasts
+    return arms, contrasts, list(given.values())
 
 
 def _earlier(wanted: str, arms: dict[str, Treatment], name: str) -> str:

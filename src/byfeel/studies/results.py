@@ -64,6 +64,8 @@ class Arm:
     memory: str
     history: int
     method: str
+    given_teacher: str | None
+    """The digest of a teacher from before the study, which all the seeds share or start from."""
     folder: str
     figures: dict[str, Estimate]
     """By metric, and `constant_rmse_mm`."""
@@ -200,6 +202,7 @@ def _arm(measured: Measured, name: str) -> Arm:
         memory=job.recipe.memory,
         history=job.recipe.history,
         method=job.recipe.method,
+        given_teacher=job.recipe.teacher,
         folder=job.folder.parent.as_posix(),
         figures=figures,
         rpm_by_size=by_size,

@@ -14,7 +14,7 @@ from byfeel.core.errors import require, require_within
 from byfeel.core.progress import Progress, Watcher, unwatched
 from byfeel.studies import cost
 from byfeel.studies.cluster import Cluster
-from byfeel.studies.jobs import Job, left_to_do, student_jobs
+from byfeel.studies.jobs import Job, copy_given, left_to_do, student_jobs
 from byfeel.studies.ledger import VERSION, open_ledger, read_ledger
 from byfeel.studies.local import Local, default_workers
 from byfeel.studies.page import write_page
@@ -45,6 +45,7 @@ def study(
     plan, root, workers = _prepare(file, out, workers)
     students = student_jobs(plan)
     with open_ledger(root, plan) as ledger:
+        copy_given(plan, root)
         left, errors = cost.estimate(left_to_do(students, root), root), {}
         pool = Cluster(root, ray) if ray is not None and left else Local(root, workers)
         with closing(pool):

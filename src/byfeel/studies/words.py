@@ -27,6 +27,7 @@ def gain_unit(results: Results) -> str:
 def method(results: Results) -> str:
     metric, model = METRICS[results.metric], "makers'" if results.model == "makers" else "lean"
     look = f" and for this being look {results.look} at the results" if results.look > 1 else ""
+    given = any(arm.given_teacher for arm in results.arms.values())
     return (
         f"Simulated in the {model} model: {len(results.seeds)} training seeds, each with "
         f"{results.episodes} paired episodes of {results.seconds:g} s. Judged by "
@@ -35,6 +36,8 @@ def method(results: Results) -> str:
         f"{len(results.comparisons)} comparisons{look}, and take none to be steadier over seeds "
         "than the median one. They say nothing of a mishap in training that these seeds escaped, "
         f"which could strike up to {unseen_share(len(results.seeds)):.0%} of others."
+        + given
+        * " An arm with a given teacher speaks for that one teacher alone."
     )
 
 

@@ -25,6 +25,8 @@
         <inertial pos="-0.022516 0.033882 0.016359" quat="0.388092 0.677951 -0.247713 0.573067" mass="0.044" diaginertia="1.74972e-05 1.61504e-05 7.21342e-06"/>
         <joint name="if_mcp" range="-0.314 2.23" damping="0.03" axis="0 0 -1" limited="true" actuatorfrclimited="false"/>
         <geom name="if_bs/0" quat="1 0 0 0" type="mesh" contype="0" conaffinity="0" mesh="if_bs"/>
+        <geom name="if_bs/1/self" size="0.01468 0.0119829" pos="-0.027655 0.039315 0.015385" quat="0.706959 -0.706197 0.0386593 0" type="capsule" contype="0" conaffinity="0"/>
+        <geom name="if_bs/2/self" size="0.01441 0.00474848" pos="-0.00139 0.00745 0.01459" quat="0.0714507 -0.221055 -0.972641 0" type="capsule" contype="0" conaffinity="0"/>
         <body name="if_px" pos="-0.0122 0.0381 0.0145" quat="0.500003 -0.5 -0.499997 0.5">
           <inertial pos="0.0075 -0.0002 -0.011" quat="0 0.707107 0 0.707107" mass="0.032" diaginertia="4.8853e-06 4.3733e-06 3.0933e-06"/>
           <joint name="if_rot" range="-1.047 1.047" damping="0.03" axis="0 0 -1" limited="true" actuatorfrclimited="false"/>
@@ -33,10 +35,14 @@
             <inertial pos="0.0054215 -0.029148 0.015" quat="0.687228 0.687228 0.166487 0.166487" mass="0.037" diaginertia="8.28004e-06 8.1598e-06 5.39516e-06"/>
             <joint name="if_pip" range="-0.506 1.885" damping="0.03" axis="0 0 -1" limited="true" actuatorfrclimited="false"/>
             <geom name="if_md/0" quat="1 0 0 0" type="mesh" contype="0" conaffinity="0" mesh="if_md"/>
+            <geom name="if_md/1/self" size="0.0145 0.00640083" pos="0.00731 -0.03497 0.015045" quat="0.708486 -0.0110256 -0.705638 0" type="capsule" contype="0" conaffinity="0"/>
+            <geom name="if_md/2/self" size="0.01293 0.00577128" pos="-3e-05 -0.00649 0.01499" quat="0.0105403 0.16439 -0.986339 0" type="capsule" contype="0" conaffinity="0"/>
             <body name="if_ds" pos="0 -0.0361 0.0002">
               <inertial pos="-0.0008794 -0.027019 0.014594" quat="0.702905 0.710643 -0.0212937 -0.0214203" mass="0.016" diaginertia="3.71863e-06 3.02396e-06 1.6518e-06"/>
               <joint name="if_dip" range="-0.366 2.042" damping="0.03" axis="0 0 -1" limited="true" actuatorfrclimited="false"/>
               <geom name="if_ds/0" quat="1 0 0 0" type="mesh" contype="0" conaffinity="0" mesh="if_ds"/>
+              <geom name="if_ds/1/self" size="0.00945 0.0199471" pos="-0.00074 -0.021655 0.020295" quat="0.758667 -0.650062 0.042952 0" type="capsule" contype="0" conaffinity="0"/>
+              <geom name="if_ds/2/self" size="0.00959 0.0199769" pos="-0.0008 -0.021485 0.009115" quat="0.654632 -0.754922 0.0393806 0" type="capsule" contype="0" conaffinity="0"/>
             </body>
           </body>
         </body>
@@ -45,6 +51,8 @@
         <inertial pos="-0.022516 0.033882 0.016359" quat="0.388092 0.677951 -0.247713 0.573067" mass="0.044" diaginertia="1.74972e-05 1.61504e-05 7.21342e-06"/>
         <joint name="mf_mcp" range="-0.314 2.23" damping="0.03" axis="0 0 -1" limited="true" actuatorfrclimited="false"/>
         <geom name="mf_bs/0" quat="1 0 0 0" type="mesh" contype="0" conaffinity="0" mesh="mf_bs"/>
+        <geom name="mf_bs/1/self" size="0.01468 0.0119829" pos="-0.027655 0.039315 0.015385" quat="0.706959 -0.706197 0.0386593 0" type="capsule" contype="0" conaffinity="0"/>
+        <geom name="mf_bs/2/self" size="0.01441 0.00474848" pos="-0.00139 0.00745 0.01459" quat="0.0714507 -0.221055 -0.972641 0" type="capsule" contype="0" conaffinity="0"/>
         <body name="mf_px" pos="-0.0122 0.0381 0.0145" quat="0.500003 -0.5 -0.499997 0.5">
           <inertial pos="0.0075 -0.0002 -0.011" quat="0 0.707107 0 0.707107" mass="0.032" diaginertia="4.8853e-06 4.3733e-06 3.0933e-06"/>
           <joint name="mf_rot" range="-1.047 1.047" damping="0.03" axis="0 0 -1" limited="true" actuatorfrclimited="false"/>
@@ -53,10 +61,14 @@
             <inertial pos="0.0054215 -0.029148 0.015" quat="0.687228 0.687228 0.166487 0.166487" mass="0.037" diaginertia="8.28004e-06 8.1598e-06 5.39516e-06"/>
             <joint name="mf_pip" range="-0.506 1.885" damping="0.03" axis="0 0 -1" limited="true" actuatorfrclimited="false"/>
             <geom name="mf_md/0" quat="1 0 0 0" type="mesh" contype="0" conaffinity="0" mesh="mf_md"/>
+            <geom name="mf_md/1/self" size="0.0145 0.00640083" pos="0.00731 -0.03497 0.015045" quat="0.708486 -0.0110256 -0.705638 0" type="capsule" contype="0" conaffinity="0"/>
+            <geom name="mf_md/2/self" size="0.01293 0.00577128" pos="-3e-05 -0.00649 0.01499" quat="0.0105403 0.16439 -0.986339 0" type="capsule" contype="0" conaffinity="0"/>
             <body name="mf_ds" pos="0 -0.0361 0.0002">
               <inertial pos="-0.0008794 -0.027019 0.014594" quat="0.702905 0.710643 -0.0212937 -0.0214203" mass="0.016" diaginertia="3.71863e-06 3.02396e-06 1.6518e-06"/>
               <joint name="mf_dip" range="-0.366 2.042" damping="0.03" axis="0 0 -1" limited="true" actuatorfrclimited="false"/>
               <geom name="mf_ds/0" quat="1 0 0 0" type="mesh" contype="0" conaffinity="0" mesh="mf_ds"/>
+              <geom name="mf_ds/1/self" size="0.00945 0.0199471" pos="-0.00074 -0.021655 0.020295" quat="0.758667 -0.650062 0.042952 0" type="capsule" contype="0" conaffinity="0"/>
+              <geom name="mf_ds/2/self" size="0.00959 0.0199769" pos="-0.0008 -0.021485 0.009115" quat="0.654632 -0.754922 0.0393806 0" type="capsule" contype="0" conaffinity="0"/>
             </body>
           </body>
         </body>
@@ -65,6 +77,8 @@
         <inertial pos="-0.022516 0.033882 0.016359" quat="0.388092 0.677951 -0.247713 0.573067" mass="0.044" diaginertia="1.74972e-05 1.61504e-05 7.21342e-06"/>
         <joint name="rf_mcp" range="-0.314 2.23" damping="0.03" axis="0 0 -1" limited="true" actuatorfrclimited="false"/>
         <geom name="rf_bs/0" quat="1 0 0 0" type="mesh" contype="0" conaffinity="0" mesh="rf_bs"/>
+        <geom name="rf_bs/1/self" size="0.01468 0.0119829" pos="-0.027655 0.039315 0.015385" quat="0.706959 -0.706197 0.0386593 0" type="capsule" contype="0" conaffinity="0"/>
+        <geom name="rf_bs/2/self" size="0.01441 0.00474848" pos="-0.00139 0.00745 0.01459" quat="0.0714507 -0.221055 -0.972641 0" type="capsule" contype="0" conaffinity="0"/>
         <body name="rf_px" pos="-0.0122 0.0381 0.0145" quat="0.500003 -0.5 -0.499997 0.5">
           <inertial pos="0.0075 -0.0002 -0.011" quat="0 0.707107 0 0.707107" mass="0.032" diaginertia="4.8853e-06 4.3733e-06 3.0933e-06"/>
           <joint name="rf_rot" range="-1.047 1.047" damping="0.03" axis="0 0 -1" limited="true" actuatorfrclimited="false"/>
@@ -73,10 +87,14 @@
             <inertial pos="0.0054215 -0.029148 0.015" quat="0.687228 0.687228 0.166487 0.166487" mass="0.037" diaginertia="8.28004e-06 8.1598e-06 5.39516e-06"/>
             <joint name="rf_pip" range="-0.506 1.885" damping="0.03" axis="0 0 -1" limited="true" actuatorfrclimited="false"/>
             <geom name="rf_md/0" quat="1 0 0 0" type="mesh" contype="0" conaffinity="0" mesh="rf_md"/>
+            <geom name="rf_md/1/self" size="0.0145 0.00640083" pos="0.00731 -0.03497 0.015045" quat="0.708486 -0.0110256 -0.705638 0" type="capsule" contype="0" conaffinity="0"/>
+            <geom name="rf_md/2/self" size="0.01293 0.00577128" pos="-3e-05 -0.00649 0.01499" quat="0.0105403 0.16439 -0.986339 0" type="capsule" contype="0" conaffinity="0"/>
             <body name="rf_ds" pos="0 -0.03609 0.0002">
               <inertial pos="-0.0008794 -0.027019 0.014594" quat="0.702905 0.710643 -0.0212937 -0.0214203" mass="0.016" diaginertia="3.71863e-06 3.02396e-06 1.6518e-06"/>
               <joint name="rf_dip" range="-0.366 2.042" damping="0.03" axis="0 0 -1" limited="true" actuatorfrclimited="false"/>
               <geom name="rf_ds/0" quat="1 0 0 0" type="mesh" contype="0" conaffinity="0" mesh="rf_ds"/>
+              <geom name="rf_ds/1/self" size="0.00945 0.0199471" pos="-0.00074 -0.021655 0.020295" quat="0.758667 -0.650062 0.042952 0" type="capsule" contype="0" conaffinity="0"/>
+              <geom name="rf_ds/2/self" size="0.00959 0.0199769" pos="-0.0008 -0.021485 0.009115" quat="0.654632 -0.754922 0.0393806 0" type="capsule" contype="0" conaffinity="0"/>
             </body>
           </body>
         </body>
@@ -89,14 +107,17 @@
           <inertial pos="0 0 -0.0070806" quat="0.707107 0.707107 0 0" mass="0.003" diaginertia="6.1932e-07 5.351e-07 2.1516e-07"/>
           <joint name="th_axl" range="-0.349 2.094" damping="0.03" axis="0 0 -1" limited="true" actuatorfrclimited="false"/>
           <geom name="th_bs/0" quat="1 0 0 0" type="mesh" contype="0" conaffinity="0" mesh="th_bs"/>
+          <geom name="th_bs/1/self" size="0.01274 0.00539218" pos="0 -8e-05 -0.011595" quat="0.716551 0.697505 -0.00647036 0" type="capsule" contype="0" conaffinity="0"/>
           <body name="th_px" pos="0 0.0145 -0.017" quat="0.707109 -0.707105 0 0">
             <inertial pos="-0.0020593 0.015912 -0.013733" quat="0.698518 0.697382 -0.104933 0.121324" mass="0.038" diaginertia="9.87104e-06 9.32653e-06 4.36203e-06"/>
             <joint name="th_mcp" range="-0.47 2.443" damping="0.03" axis="0 0 -1" limited="true" actuatorfrclimited="false"/>
             <geom name="th_px/0" quat="1 0 0 0" type="mesh" contype="0" conaffinity="0" mesh="th_px"/>
+            <geom name="th_px/1/self" size="0.01422 0.022348" pos="-0.00143 0.023795 -0.013935" quat="0.706236 0.707885 -0.0114047 0" type="capsule" contype="0" conaffinity="0"/>
             <body name="th_ds" pos="0 0.0466 0.0002" quat="1.32679e-06 0 0 1">
               <inertial pos="0.00096191 -0.024203 -0.014419" quat="0.35287 0.311272 -0.632839 0.614904" mass="0.049" diaginertia="2.08591e-05 2.0402e-05 4.71335e-06"/>
               <joint name="th_ipl" range="-1.34 1.88" damping="0.03" axis="0 0 -1" limited="true" actuatorfrclimited="false"/>
               <geom name="th_ds/0" quat="1 0 0 0" type="mesh" contype="0" conaffinity="0" mesh="th_ds"/>
+              <geom name="th_ds/1/self" size="0.01236 0.0260402" pos="0.000865 -0.02465 -0.014045" quat="0.702407 -0.710739 0.0384072 0" type="capsule" contype="0" conaffinity="0"/>
             </body>
           </body>
         </body>
@@ -105,65 +126,170 @@
   </worldbody>
 
   <contact>
-    <pair geom1="palm/0" geom2="if_ds/0" condim="1"/>
-    <pair geom1="palm/0" geom2="mf_ds/0" condim="1"/>
-    <pair geom1="palm/0" geom2="rf_ds/0" condim="1"/>
-    <pair geom1="palm/0" geom2="th_ds/0" condim="1"/>
-    <pair geom1="if_bs/0" geom2="if_ds/0" condim="1"/>
-    <pair geom1="if_bs/0" geom2="mf_px/0" condim="1"/>
-    <pair geom1="if_bs/0" geom2="mf_md/0" condim="1"/>
-    <pair geom1="if_bs/0" geom2="mf_ds/0" condim="1"/>
-    <pair geom1="if_bs/0" geom2="th_ds/0" condim="1"/>
+    <pair geom1="palm/0" geom2="if_ds/1/self" condim="1"/>
+    <pair geom1="palm/0" geom2="if_ds/2/self" condim="1"/>
+    <pair geom1="palm/0" geom2="mf_ds/1/self" condim="1"/>
+    <pair geom1="palm/0" geom2="mf_ds/2/self" condim="1"/>
+    <pair geom1="palm/0" geom2="rf_ds/1/self" condim="1"/>
+    <pair geom1="palm/0" geom2="rf_ds/2/self" condim="1"/>
+    <pair geom1="palm/0" geom2="th_ds/1/self" condim="1"/>
+    <pair geom1="if_bs/1/self" geom2="if_md/1/self" condim="1"/>
+    <pair geom1="if_bs/1/self" geom2="if_md/2/self" condim="1"/>
+    <pair geom1="if_bs/2/self" geom2="if_md/1/self" condim="1"/>
+    <pair geom1="if_bs/2/self" geom2="if_md/2/self" condim="1"/>
+    <pair geom1="if_bs/1/self" geom2="if_ds/1/self" condim="1"/>
+    <pair geom1="if_bs/1/self" geom2="if_ds/2/self" condim="1"/>
+    <pair geom1="if_bs/2/self" geom2="if_ds/1/self" condim="1"/>
+    <pair geom1="if_bs/2/self" geom2="if_ds/2/self" condim="1"/>
+    <pair geom1="if_bs/1/self" geom2="mf_px/0" condim="1"/>
+    <pair geom1="if_bs/2/self" geom2="mf_px/0" condim="1"/>
+    <pair geom1="if_bs/1/self" geom2="mf_md/1/self" condim="1"/>
+    <pair geom1="if_bs/1/self" geom2="mf_md/2/self" condim="1"/>
+    <pair geom1="if_bs/2/self" geom2="mf_md/1/self" condim="1"/>
+    <pair geom1="if_bs/2/self" geom2="mf_md/2/self" condim="1"/>
+    <pair geom1="if_bs/1/self" geom2="mf_ds/1/self" condim="1"/>
+    <pair geom1="if_bs/1/self" geom2="mf_ds/2/self" condim="1"/>
+    <pair geom1="if_bs/2/self" geom2="mf_ds/1/self" condim="1"/>
+    <pair geom1="if_bs/2/self" geom2="mf_ds/2/self" condim="1"/>
+    <pair geom1="if_bs/1/self" geom2="th_ds/1/self" condim="1"/>
+    <pair geom1="if_bs/2/self" geom2="th_ds/1/self" condim="1"/>
     <pair geom1="if_px/0" geom2="mf_px/0" condim="1"/>
-    <pair geom1="if_px/0" geom2="mf_md/0" condim="1"/>
-    <pair geom1="if_px/0" geom2="mf_ds/0" condim="1"/>
-    <pair geom1="if_px/0" geom2="th_px/0" condim="1"/>
-    <pair geom1="if_px/0" geom2="th_ds/0" condim="1"/>
-    <pair geom1="if_md/0" geom2="mf_bs/0" condim="1"/>
-    <pair geom1="if_md/0" geom2="mf_px/0" condim="1"/>
-    <pair geom1="if_md/0" geom2="mf_md/0" condim="1"/>
-    <pair geom1="if_md/0" geom2="mf_ds/0" condim="1"/>
-    <pair geom1="if_md/0" geom2="th_mp/0" condim="1"/>
-    <pair geom1="if_md/0" geom2="th_bs/0" condim="1"/>
-    <pair geom1="if_md/0" geom2="th_px/0" condim="1"/>
-    <pair geom1="if_md/0" geom2="th_ds/0" condim="1"/>
-    <pair geom1="if_ds/0" geom2="mf_bs/0" condim="1"/>
-    <pair geom1="if_ds/0" geom2="mf_px/0" condim="1"/>
-    <pair geom1="if_ds/0" geom2="mf_md/0" condim="1"/>
-    <pair geom1="if_ds/0" geom2="mf_ds/0" condim="1"/>
-    <pair geom1="if_ds/0" geom2="rf_md/0" condim="1"/>
-    <pair geom1="if_ds/0" geom2="rf_ds/0" condim="1"/>
-    <pair geom1="if_ds/0" geom2="th_mp/0" condim="1"/>
-    <pair geom1="if_ds/0" geom2="th_bs/0" condim="1"/>
-    <pair geom1="if_ds/0" geom2="th_px/0" condim="1"/>
-    <pair geom1="if_ds/0" geom2="th_ds/0" condim="1"/>
-    <pair geom1="mf_bs/0" geom2="mf_ds/0" condim="1"/>
-    <pair geom1="mf_bs/0" geom2="rf_px/0" condim="1"/>
-    <pair geom1="mf_bs/0" geom2="rf_md/0" condim="1"/>
-    <pair geom1="mf_bs/0" geom2="rf_ds/0" condim="1"/>
-    <pair geom1="mf_bs/0" geom2="th_ds/0" condim="1"/>
+    <pair geom1="if_px/0" geom2="mf_md/1/self" condim="1"/>
+    <pair geom1="if_px/0" geom2="mf_md/2/self" condim="1"/>
+    <pair geom1="if_px/0" geom2="mf_ds/1/self" condim="1"/>
+    <pair geom1="if_px/0" geom2="mf_ds/2/self" condim="1"/>
+    <pair geom1="if_px/0" geom2="th_px/1/self" condim="1"/>
+    <pair geom1="if_px/0" geom2="th_ds/1/self" condim="1"/>
+    <pair geom1="if_md/1/self" geom2="mf_bs/1/self" condim="1"/>
+    <pair geom1="if_md/1/self" geom2="mf_bs/2/self" condim="1"/>
+    <pair geom1="if_md/2/self" geom2="mf_bs/1/self" condim="1"/>
+    <pair geom1="if_md/2/self" geom2="mf_bs/2/self" condim="1"/>
+    <pair geom1="if_md/1/self" geom2="mf_px/0" condim="1"/>
+    <pair geom1="if_md/2/self" geom2="mf_px/0" condim="1"/>
+    <pair geom1="if_md/1/self" geom2="mf_md/1/self" condim="1"/>
+    <pair geom1="if_md/1/self" geom2="mf_md/2/self" condim="1"/>
+    <pair geom1="if_md/2/self" geom2="mf_md/1/self" condim="1"/>
+    <pair geom1="if_md/2/self" geom2="mf_md/2/self" condim="1"/>
+    <pair geom1="if_md/1/self" geom2="mf_ds/1/self" condim="1"/>
+    <pair geom1="if_md/1/self" geom2="mf_ds/2/self" condim="1"/>
+    <pair geom1="if_md/2/self" geom2="mf_ds/1/self" condim="1"/>
+    <pair geom1="if_md/2/self" geom2="mf_ds/2/self" condim="1"/>
+    <pair geom1="if_md/1/self" geom2="th_mp/0" condim="1"/>
+    <pair geom1="if_md/2/self" geom2="th_mp/0" condim="1"/>
+    <pair geom1="if_md/1/self" geom2="th_bs/1/self" condim="1"/>
+    <pair geom1="if_md/2/self" geom2="th_bs/1/self" condim="1"/>
+    <pair geom1="if_md/1/self" geom2="th_px/1/self" condim="1"/>
+    <pair geom1="if_md/2/self" geom2="th_px/1/self" condim="1"/>
+    <pair geom1="if_md/1/self" geom2="th_ds/1/self" condim="1"/>
+    <pair geom1="if_md/2/self" geom2="th_ds/1/self" condim="1"/>
+    <pair geom1="if_ds/1/self" geom2="mf_bs/1/self" condim="1"/>
+    <pair geom1="if_ds/1/self" geom2="mf_bs/2/self" condim="1"/>
+    <pair geom1="if_ds/2/self" geom2="mf_bs/1/self" condim="1"/>
+    <pair geom1="if_ds/2/self" geom2="mf_bs/2/self" condim="1"/>
+    <pair geom1="if_ds/1/self" geom2="mf_px/0" condim="1"/>
+    <pair geom1="if_ds/2/self" geom2="mf_px/0" condim="1"/>
+    <pair geom1="if_ds/1/self" geom2="mf_md/1/self" condim="1"/>
+    <pair geom1="if_ds/1/self" geom2="mf_md/2/self" condim="1"/>
+    <pair geom1="if_ds/2/self" geom2="mf_md/1/self" condim="1"/>
+    <pair geom1="if_ds/2/self" geom2="mf_md/2/self" condim="1"/>
+    <pair geom1="if_ds/1/self" geom2="mf_ds/1/self" condim="1"/>
+    <pair geom1="if_ds/1/self" geom2="mf_ds/2/self" condim="1"/>
+    <pair geom1="if_ds/2/self" geom2="mf_ds/1/self" condim="1"/>
+    <pair geom1="if_ds/2/self" geom2="mf_ds/2/self" condim="1"/>
+    <pair geom1="if_ds/1/self" geom2="rf_md/1/self" condim="1"/>
+    <pair geom1="if_ds/1/self" geom2="rf_md/2/self" condim="1"/>
+    <pair geom1="if_ds/2/self" geom2="rf_md/1/self" condim="1"/>
+    <pair geom1="if_ds/2/self" geom2="rf_md/2/self" condim="1"/>
+    <pair geom1="if_ds/1/self" geom2="rf_ds/1/self" condim="1"/>
+    <pair geom1="if_ds/1/self" geom2="rf_ds/2/self" condim="1"/>
+    <pair geom1="if_ds/2/self" geom2="rf_ds/1/self" condim="1"/>
+    <pair geom1="if_ds/2/self" geom2="rf_ds/2/self" condim="1"/>
+    <pair geom1="if_ds/1/self" geom2="th_mp/0" condim="1"/>
+    <pair geom1="if_ds/2/self" geom2="th_mp/0" condim="1"/>
+    <pair geom1="if_ds/1/self" geom2="th_bs/1/self" condim="1"/>
+    <pair geom1="if_ds/2/self" geom2="th_bs/1/self" condim="1"/>
+    <pair geom1="if_ds/1/self" geom2="th_px/1/self" condim="1"/>
+    <pair geom1="if_ds/2/self" geom2="th_px/1/self" condim="1"/>
+    <pair geom1="if_ds/1/self" geom2="th_ds/1/self" condim="1"/>
+    <pair geom1="if_ds/2/self" geom2="th_ds/1/self" condim="1"/>
+    <pair geom1="mf_bs/1/self" geom2="mf_md/1/self" condim="1"/>
+    <pair geom1="mf_bs/1/self" geom2="mf_md/2/self" condim="1"/>
+    <pair geom1="mf_bs/2/self" geom2="mf_md/1/self" condim="1"/>
+    <pair geom1="mf_bs/2/self" geom2="mf_md/2/self" condim="1"/>
+    <pair geom1="mf_bs/1/self" geom2="mf_ds/1/self" condim="1"/>
+    <pair geom1="mf_bs/1/self" geom2="mf_ds/2/self" condim="1"/>
+    <pair geom1="mf_bs/2/self" geom2="mf_ds/1/self" condim="1"/>
+    <pair geom1="mf_bs/2/self" geom2="mf_ds/2/self" condim="1"/>
+    <pair geom1="mf_bs/1/self" geom2="rf_px/0" condim="1"/>
+    <pair geom1="mf_bs/2/self" geom2="rf_px/0" condim="1"/>
+    <pair geom1="mf_bs/1/self" geom2="rf_md/1/self" condim="1"/>
+    <pair geom1="mf_bs/1/self" geom2="rf_md/2/self" condim="1"/>
+    <pair geom1="mf_bs/2/self" geom2="rf_md/1/self" condim="1"/>
+    <pair geom1="mf_bs/2/self" geom2="rf_md/2/self" condim="1"/>
+    <pair geom1="mf_bs/1/self" geom2="rf_ds/1/self" condim="1"/>
+    <pair geom1="mf_bs/1/self" geom2="rf_ds/2/self" condim="1"/>
+    <pair geom1="mf_bs/2/self" geom2="rf_ds/1/self" condim="1"/>
+    <pair geom1="mf_bs/2/self" geom2="rf_ds/2/self" condim="1"/>
+    <pair geom1="mf_bs/1/self" geom2="th_ds/1/self" condim="1"/>
+    <pair geom1="mf_bs/2/self" geom2="th_ds/1/self" condim="1"/>
     <pair geom1="mf_px/0" geom2="rf_px/0" condim="1"/>
-    <pair geom1="mf_px/0" geom2="rf_md/0" condim="1"/>
-    <pair geom1="mf_px/0" geom2="rf_ds/0" condim="1"/>
-    <pair geom1="mf_px/0" geom2="th_ds/0" condim="1"/>
-    <pair geom1="mf_md/0" geom2="rf_bs/0" condim="1"/>
-    <pair geom1="mf_md/0" geom2="rf_px/0" condim="1"/>
-    <pair geom1="mf_md/0" geom2="rf_md/0" condim="1"/>
-    <pair geom1="mf_md/0" geom2="rf_ds/0" condim="1"/>
-    <pair geom1="mf_md/0" geom2="th_px/0" condim="1"/>
-    <pair geom1="mf_md/0" geom2="th_ds/0" condim="1"/>
-    <pair geom1="mf_ds/0" geom2="rf_bs/0" condim="1"/>
-    <pair geom1="mf_ds/0" geom2="rf_px/0" condim="1"/>
-    <pair geom1="mf_ds/0" geom2="rf_md/0" condim="1"/>
-    <pair geom1="mf_ds/0" geom2="rf_ds/0" condim="1"/>
-    <pair geom1="mf_ds/0" geom2="th_bs/0" condim="1"/>
-    <pair geom1="mf_ds/0" geom2="th_px/0" condim="1"/>
-    <pair geom1="mf_ds/0" geom2="th_ds/0" condim="1"/>
-    <pair geom1="rf_bs/0" geom2="rf_ds/0" condim="1"/>
-    <pair geom1="rf_md/0" geom2="th_ds/0" condim="1"/>
-    <pair geom1="rf_ds/0" geom2="th_ds/0" condim="1"/>
-    <pair geom1="th_mp/0" geom2="th_px/0" condim="1"/>
-    <pair geom1="th_mp/0" geom2="th_ds/0" condim="1"/>
+    <pair geom1="mf_px/0" geom2="rf_md/1/self" condim="1"/>
+    <pair geom1="mf_px/0" geom2="rf_md/2/self" condim="1"/>
+    <pair geom1="mf_px/0" geom2="rf_ds/1/self" condim="1"/>
+    <pair geom1="mf_px/0" geom2="rf_ds/2/self" condim="1"/>
+    <pair geom1="mf_px/0" geom2="th_ds/1/self" condim="1"/>
+    <pair geom1="mf_md/1/self" geom2="rf_bs/1/self" condim="1"/>
+    <pair geom1="mf_md/1/self" geom2="rf_bs/2/self" condim="1"/>
+    <pair geom1="mf_md/2/self" geom2="rf_bs/1/self" condim="1"/>
+    <pair geom1="mf_md/2/self" geom2="rf_bs/2/self" condim="1"/>
+    <pair geom1="mf_md/1/self" geom2="rf_px/0" condim="1"/>
+    <pair geom1="mf_md/2/self" geom2="rf_px/0" condim="1"/>
+    <pair geom1="mf_md/1/self" geom2="rf_md/1/self" condim="1"/>
+    <pair geom1="mf_md/1/self" geom2="rf_md/2/self" condim="1"/>
+    <pair geom1="mf_md/2/self" geom2="rf_md/1/self" condim="1"/>
+    <pair geom1="mf_md/2/self" geom2="rf_md/2/self" condim="1"/>
+    <pair geom1="mf_md/1/self" geom2="rf_ds/1/self" condim="1"/>
+    <pair geom1="mf_md/1/self" geom2="rf_ds/2/self" condim="1"/>
+    <pair geom1="mf_md/2/self" geom2="rf_ds/1/self" condim="1"/>
+    <pair geom1="mf_md/2/self" geom2="rf_ds/2/self" condim="1"/>
+    <pair geom1="mf_md/1/self" geom2="th_px/1/self" condim="1"/>
+    <pair geom1="mf_md/2/self" geom2="th_px/1/self" condim="1"/>
+    <pair geom1="mf_md/1/self" geom2="th_ds/1/self" condim="1"/>
+    <pair geom1="mf_md/2/self" geom2="th_ds/1/self" condim="1"/>
+    <pair geom1="mf_ds/1/self" geom2="rf_bs/1/self" condim="1"/>
+    <pair geom1="mf_ds/1/self" geom2="rf_bs/2/self" condim="1"/>
+    <pair geom1="mf_ds/2/self" geom2="rf_bs/1/self" condim="1"/>
+    <pair geom1="mf_ds/2/self" geom2="rf_bs/2/self" condim="1"/>
+    <pair geom1="mf_ds/1/self" geom2="rf_px/0" condim="1"/>
+    <pair geom1="mf_ds/2/self" geom2="rf_px/0" condim="1"/>
+    <pair geom1="mf_ds/1/self" geom2="rf_md/1/self" condim="1"/>
+    <pair geom1="mf_ds/1/self" geom2="rf_md/2/self" condim="1"/>
+    <pair geom1="mf_ds/2/self" geom2="rf_md/1/self" condim="1"/>
+    <pair geom1="mf_ds/2/self" geom2="rf_md/2/self" condim="1"/>
+    <pair geom1="mf_ds/1/self" geom2="rf_ds/1/self" condim="1"/>
+    <pair geom1="mf_ds/1/self" geom2="rf_ds/2/self" condim="1"/>
+    <pair geom1="mf_ds/2/self" geom2="rf_ds/1/self" condim="1"/>
+    <pair geom1="mf_ds/2/self" geom2="rf_ds/2/self" condim="1"/>
+    <pair geom1="mf_ds/1/self" geom2="th_bs/1/self" condim="1"/>
+    <pair geom1="mf_ds/2/self" geom2="th_bs/1/self" condim="1"/>
+    <pair geom1="mf_ds/1/self" geom2="th_px/1/self" condim="1"/>
+    <pair geom1="mf_ds/2/self" geom2="th_px/1/self" condim="1"/>
+    <pair geom1="mf_ds/1/self" geom2="th_ds/1/self" condim="1"/>
+    <pair geom1="mf_ds/2/self" geom2="th_ds/1/self" condim="1"/>
+    <pair geom1="rf_bs/1/self" geom2="rf_md/1/self" condim="1"/>
+    <pair geom1="rf_bs/1/self" geom2="rf_md/2/self" condim="1"/>
+    <pair geom1="rf_bs/2/self" geom2="rf_md/1/self" condim="1"/>
+    <pair geom1="rf_bs/2/self" geom2="rf_md/2/self" condim="1"/>
+    <pair geom1="rf_bs/1/self" geom2="rf_ds/1/self" condim="1"/>
+    <pair geom1="rf_bs/1/self" geom2="rf_ds/2/self" condim="1"/>
+    <pair geom1="rf_bs/2/self" geom2="rf_ds/1/self" condim="1"/>
+    <pair geom1="rf_bs/2/self" geom2="rf_ds/2/self" condim="1"/>
+    <pair geom1="rf_md/1/self" geom2="th_ds/1/self" condim="1"/>
+    <pair geom1="rf_md/2/self" geom2="th_ds/1/self" condim="1"/>
+    <pair geom1="rf_ds/1/self" geom2="th_ds/1/self" condim="1"/>
+    <pair geom1="rf_ds/2/self" geom2="th_ds/1/self" condim="1"/>
+    <pair geom1="th_mp/0" geom2="th_px/1/self" condim="1"/>
+    <pair geom1="th_mp/0" geom2="th_ds/1/self" condim="1"/>
   </contact>
 
   <actuator>
