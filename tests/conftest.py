@@ -1,3 +1,4 @@
+import ctypes.util
 import os
 import shutil
 import signal
@@ -19,6 +20,7 @@ TINY = ("--steps", "120000", "--episodes", "4", "--seconds", "1", "--seed", "3")
 os.environ["MENAGERIE_ROOT"] = str(ROBOTS)
 os.environ["BYFEEL_HOME"] = str(Path(__file__).with_name("no-such-home"))
 needs_menagerie = pytest.mark.skipif(not ROBOTS.exists(), reason="needs ../shared/data/robots")
+needs_opengl = pytest.mark.skipif(not ctypes.util.find_library("OSMesa"), reason="needs OSMesa")
 
 # A shell starts background jobs with Ctrl-C ignored, which the commands tested would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)

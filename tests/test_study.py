@@ -15,8 +15,9 @@ from conftest import SMALL_STUDY
 import byfeel
 from byfeel.cli import main
 from byfeel.core import files
+from byfeel.core.tensors import load_state
 from byfeel.studies import measures
-from byfeel.studies.jobs import Job, student_jobs
+from byfeel.studies.jobs import Job, job_from, student_jobs
 from byfeel.studies.local import Local
 from byfeel.studies.plan import budget, read_plan
 
@@ -156,4 +157,18 @@ def test_a_worker_ends_with_its_study_even_in_the_middle_of_a_job(tmp_path):
 def test_a_worker_that_would_train_differently_refuses():
     sent = Job("spin", byfeel.Recipe(), budget(1, "steps")).to_dict()
     with pytest.raises(ValueError, match="same version"):
-        Job.from_dict({**sent, "folder": "teachers/orca-0123456789/seed-0"})
+        job_from({**sent, "folder": "teachers/orca-0123456789/seed-0"})
+
+
+def test_arms_share_a_given_teacher_and_fine_tune_it_for_another_object(tmp_path):
+    (tmp_path / "s.toml").write_text(
+        'task = "reorient"\nmetric = "goals"\nmargin = 1\nseeds = 2\nmodel = "lean"\n'
+        "episodes = 4\nseconds = 5\n[budget]\nstudent_steps = 1\ntune_steps = 1\n"
+        '[arms.cube]\nmethod = "teacher"\nteacher = "allegro-reorient"\n'
+        '[arms.globe]\nobject = "globe"\nstart = "cube"\n'
+    )
+    results = byfeel.study(tmp_path / "s.toml", tmp_path / "out", workers=2)
+    assert not results.failures and results.arms["cube"].figures["goals"].mean > 1
+    teachers = [load_state(x) for x in sorted(tmp_path.glob("out/teachers/*/*/*.safetensors"))]
+    assert [x["weights"]["level"] < 0.1 for x in teachers] == [True, True, False]
+    assert "that one teacher alone" in (tmp_path / "out/report.html").read_text()

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -6,32 +5,27 @@ import pytest
 import torch
 from scipy.spatial.transform import Rotation
 
-import byfeel
+from byfeel import SightRecipe
 from byfeel.core.draws import Draws
 from byfeel.core.errors import ByfeelError
-from byfeel.objects import load_object
+from byfeel.pictures.studio import AUGMENTATIONS, Studio
+from byfeel.runs.sight import Seeing
 from byfeel.runtime import alignment
-from byfeel.runtime.estimator import Description, Seen, align, load_estimator
+from byfeel.runtime.alignment import Matches
+from byfeel.runtime.estimator import Seen, align, load_estimator
 from byfeel.runtime.windows import Windows, box_round, grid, project
-from byfeel.vision import shots
+from byfeel.vision import labels, rollouts
 from byfeel.vision.export import export
 from byfeel.vision.network import Network, backbone_of
-from byfeel.vision.pictures import AUGMENTATIONS, Studio, keypoints_of
 from byfeel.vision.training import SightSettings, SightTraining
 
 LENS = np.array([[500, 0, 300.0], [0, 430, 260], [0, 0, 1]])
 
 
-def studio_of(side, policy=None):
-    toy = load_object("toy")
-    splat = toy.splat(5000)
-    if policy:
-        staging = shots.HandStaging(toy, splat.colours, byfeel.load(policy), Draws(0))
-    else:
-        staging = shots.Staging(toy, splat.colours)
-    points = keypoints_of(toy).tolist(), toy.outline.tolist(), np.eye(4).tolist()
-    about = Description("toy", side, staging.radius, *points, {})
-    return Studio(splat, staging, (side, side), AUGMENTATIONS), about
+def studio_of(side, robot=None):
+    seeing = Seeing("toy", SightRecipe(robot=robot, pixels=side))
+    studio = Studio(seeing.splat, seeing.staging.solids, side, AUGMENTATIONS)
+    return studio, seeing.staging, seeing.description
 
 
 def degrees(one, other):
@@ -44,12 +38,16 @@ def test_a_pose_is_found_from_keypoints_and_refined_despite_wrong_points(seed):
     model, shift = rng.uniform(-0.03, 0.03, (200, 3)), np.array([0.01, -0.02, 0.4])
     points = model @ turn.T + shift
     tangents = points[:, :2] / points[:, 2:]
-    rough = tangents[:9] + rng.normal(0, 0.004, (9, 2))
-    start = alignment.from_keypoints(model[:9], rough, points[:9, 2] - shift[2])
+    depths, doubt = points[:, 2] - shift[2], np.full(200, 5e-4)
+    keypoints = Matches(model[:9].copy(), tangents[:9] + rng.normal(0, 0.004, (9, 2)), depths[:9])
+    start = alignment.from_matches(keypoints)
     assert np.linalg.det(start[0]) > 0 and degrees(start[0], turn) < 8
     model[:40] = rng.uniform(-0.03, 0.03, (40, 3))
-    found, place, _ = alignment.refine(*start, model, tangents, np.full(200, 5e-4))
-    assert degrees(found, turn) < 0.3 and np.linalg.norm(place - shift) < 0.002
+    cells, muddled = Matches(model, tangents, depths), keypoints._replace(model=model[9:18])
+    assert degrees(alignment.from_matches(muddled)[0], turn) > 20
+    for first in (start, alignment.best_start(muddled, cells, doubt, 0.005)):
+        (found, place), _ = alignment.refine(first, cells, doubt)
+        assert degrees(found, turn) < 0.3 and np.linalg.norm(place - shift) < 0.002
 
 
 @pytest.mark.parametrize("box", [(20, 30, 50, 40), (400, 250, 180, 150)])
@@ -68,37 +66,38 @@ def test_a_window_shows_what_its_own_camera_would_and_its_mask_goes_back(box):
     assert box_round(corners, LENS)[2:] == pytest.approx(np.ptp(project(corners, LENS), axis=0))
 
 
-@pytest.mark.parametrize("policy", [None, "orca-spin"])
-def test_the_labels_of_a_picture_give_back_its_pose(policy, monkeypatch):
-    monkeypatch.setattr(shots, "SIMULATIONS", 8)
-    studio, about = studio_of(96, policy)
-    batch = studio.batch(40, about, np.random.default_rng(0))
+@pytest.mark.parametrize(("robot", "each"), [(None, 10_000), ("orca", 10_000), (None, 1100)])
+def test_the_labels_of_a_picture_give_back_its_pose(robot, each, monkeypatch):
+    monkeypatch.setattr(rollouts, "SIMULATIONS", 8)
+    monkeypatch.setattr(labels, "GAUSSIANS_A_PICTURE", each)
+    studio, staging, about = studio_of(64, robot)
+    batch = labels.labelled(studio, staging, 42, about, np.random.default_rng(0))
     truth = batch.truth
     assert 0.6 < truth.present.mean() < 1 and 0 <= batch.pictures.min() < batch.pictures.max() <= 1
     assert 0.5 < truth.mask.mean() / truth.whole.mean() < 0.97
-    for n in np.flatnonzero(truth.present):
+    for n in np.flatnonzero(truth.doubt.sum(1) >= 12):
         seen = Seen(*(x[n] for x in truth))
-        seen = seen._replace(present=9.0, whole=seen.doubt - 0.5, doubt=np.full(576, -4.0))
-        pose, confidence = align(seen, batch.half[n], about, batch.stretch[n])
-        assert degrees(pose, batch.pose[n]) < 0.01 and confidence > 0.99
-        np.testing.assert_allclose(pose[:3, 3], batch.pose[n, :3, 3], atol=1e-4)
+        seen = seen._replace(present=9.0, whole=seen.doubt - 0.5, doubt=np.full(256, -4.0))
+        pose, confidence = align(seen, batch.half[n], about, batch.shots.stretch[n])
+        assert degrees(pose, batch.shots.pose[n]) < 0.01 and confidence > 0.99
+        np.testing.assert_allclose(pose[:3, 3], batch.shots.pose[n, :3, 3], atol=1e-4)
 
 
 def test_a_network_learns_and_its_export_answers_as_it_does():
     torch.manual_seed(0)
-    (studio, about), settings = studio_of(32), SightSettings(batch=16, warm_up=3)
-    network = Network(backbone_of("resnet10t", pretrained=False), 32)
-    training = SightTraining(network, studio, about, settings, Draws(0))
+    (studio, staging, about), settings = studio_of(32), SightSettings(batch=16, warm_up=3)
+    network = Network(backbone_of("resnet10t", pretrained=False), about)
+    training = SightTraining(network, studio, staging, about, settings, Draws(0))
     losses = [training.iterate(0.0)["loss_mask"] for _ in range(25)]
     assert np.mean(losses[-5:]) < 0.7 * losses[0]
     torch.nn.init.constant_(network.present.bias, -50)
-    export(network, replace(about, made_by={}), Path("estimator"))
+    export(network, about, Path("estimator"))
     estimator, pictures = (
         load_estimator("."),
-        studio.batch(3, about, np.random.default_rng(0)).pictures,
+        labels.labelled(studio, staging, 3, about, np.random.default_rng(0)).pictures,
     )
     with torch.no_grad():
-        expected = network.eval()(torch.from_numpy(pictures))
+        expected = network.eval()(torch.from_numpy(pictures))[0]
     for ours, theirs in zip(
         estimator._session.run(None, {"pictures": pictures}), expected, strict=True
     ):

@@ -11,12 +11,16 @@ if TYPE_CHECKING:
     from byfeel import splats as splats
     from byfeel.core.errors import ByfeelError as ByfeelError
     from byfeel.core.recipe import Recipe as Recipe
+    from byfeel.core.sight import SightRecipe as SightRecipe
     from byfeel.env.definitions import include as include
     from byfeel.objects.adding import add_object as add_object
     from byfeel.onboarding import add_robot as add_robot
+    from byfeel.runs.sight import see as see
     from byfeel.runs.train import train as train
     from byfeel.runtime import Policy as Policy
     from byfeel.runtime import load as load
+    from byfeel.runtime.estimator import load_estimator as load_estimator
+    from byfeel.runtime.follower import Follower as Follower
     from byfeel.score import evaluate as evaluate
     from byfeel.stats.findings import compare as compare
     from byfeel.stats.planning import power as power
@@ -24,6 +28,7 @@ if TYPE_CHECKING:
     from byfeel.studies.run import study_cost as study_cost
     from byfeel.view.play import play as play
     from byfeel.view.sheet import render_sheet as render_sheet
+    from byfeel.vision.photos import examine as examine
 
 # Torch's idle threads should spin long enough to catch its next small operation, but not on the
 # cores that the physics needs next. These are read once, as torch is imported.
@@ -32,17 +37,22 @@ os.environ.setdefault("KMP_BLOCKTIME", "1")
 
 _HOMES = {
     "ByfeelError": "core.errors",
+    "Follower": "runtime.follower",
     "Policy": "runtime",
     "Recipe": "core.recipe",
+    "SightRecipe": "core.sight",
     "add_object": "objects.adding",
     "add_robot": "onboarding",
     "compare": "stats.findings",
     "evaluate": "score",
+    "examine": "vision.photos",
     "include": "env.definitions",
     "load": "runtime",
+    "load_estimator": "runtime.estimator",
     "play": "view.play",
     "power": "stats.planning",
     "render_sheet": "view.sheet",
+    "see": "runs.sight",
     "study": "studies.run",
     "study_cost": "studies.run",
     "train": "runs.train",

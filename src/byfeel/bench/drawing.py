@@ -21,8 +21,6 @@ from byfeel.splats.rendering import pinhole
 from byfeel.stats import Estimate
 
 SIDE, VIEWS, DISTANCE = 120, 128, 4.0
-FOCAL = DISTANCE * SIDE / 2
-"""The sphere round the splat then just fills the image."""
 
 
 @dataclass(frozen=True)
@@ -46,13 +44,18 @@ class Drawing:
         }
 
 
-def measure_drawing(file: str | Path, seconds: float = 20.0, peer: bool = True) -> Drawing:
+def measure_drawing(
+    file: str | Path, seconds: float = 20.0, peer: bool = True, fill: float = 1.0
+) -> Drawing:
+    """`fill` is the share of the image's side that the sphere round the splat spans."""
+    require_within("fill", fill, 0.05, 2)
     require_within("seconds", seconds, 0.5, 3600)
     splat, size, turn = splats.load(file), (SIDE, SIDE), seconds / ROUNDS
     centre, radius = splat.bulk()
     splat, eyes = splat.moved(centre, 1 / radius), np.random.default_rng(0).normal(size=(VIEWS, 3))
     eyes *= DISTANCE / np.linalg.norm(eyes, axis=1, keepdims=True)
-    cameras, lens = splats.look_at(eyes, np.zeros(3), [0, 0, 1]), pinhole(FOCAL, size)
+    focal = fill * DISTANCE * SIDE / 2
+    cameras, lens = splats.look_at(eyes, np.zeros(3), [0, 0, 1]), pinhole(focal, size)
     covered = float((splats.render(splat, cameras[:1], lens, size).alpha > 0.9).mean())
 
     def ours() -> float:
@@ -64,14 +67,14 @@ def measure_drawing(file: str | Path, seconds: float = 20.0, peer: bool = True) 
     machine = f"{len(splat):,} Gaussians at {SIDE} x {SIDE}, {threads()} threads"
     if not (peer and importlib.util.find_spec("mujoco_warp")):
         return Drawing(machine, len(splat), stats.mean([ours() for _ in range(ROUNDS)]), None, None)
-    with _peers(splat, cameras, turn, covered) as theirs:
+    with _peers(splat, cameras, focal, turn, covered) as theirs:
         rates = np.array([(ours(), theirs()) for _ in range(ROUNDS)]).T
     return Drawing(machine, len(splat), *map(stats.mean, (*rates, rates[0] / rates[1])))
 
 
 @contextlib.contextmanager
 def _peers(
-    splat: splats.Splat, cameras: np.ndarray, turn: float, covered: float
+    splat: splats.Splat, cameras: np.ndarray, focal: float, turn: float, covered: float
 ) -> Iterator[Callable[[], float]]:
     """A function that runs one round in every process, and adds up their rates."""
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
@@ -79,7 +82,7 @@ def _peers(
         quats = splat.quats / np.linalg.norm(splat.quats, axis=1, keepdims=True).clip(1e-9)
         rgba = np.c_[splat.colours.clip(0, 1), splat.opacities]
         scene = {"position": splat.means, "rotation": quats, "scale": splat.scales, "rgba": rgba}
-        np.savez(path, side=SIDE, focal=FOCAL, cameras=cameras, **scene)
+        np.savez(path, side=SIDE, focal=focal, cameras=cameras, **scene)
         script = Path(__file__).with_name("splat_peer.py")
         command = [sys.executable, "-P", str(script), str(path), str(turn), str(ROUNDS)]
         pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
@@ -101,7 +104,7 @@ def _peers(
             stack.callback(peers[-1].kill)
             theirs = answer(peers[-1])
             require(
-                abs(theirs - covered) < 0.1,
+                abs(theirs - covered) < 0.02 + 0.2 * covered,
                 f"MuJoCo Warp's splat covers {theirs:.0%} of the image and ours {covered:.0%}, so "
                 "the two cannot be compared.",
             )

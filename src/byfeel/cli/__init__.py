@@ -19,6 +19,8 @@ COMMANDS = {
     "robot add": adding.robot,
     "object add": adding.object_,
     "render": seeing.render,
+    "see": seeing.see,
+    "exam": seeing.exam,
     "bench": commands.bench,
 }
 _STYLE = (tyro.conf.OmitArgPrefixes, tyro.conf.FlagCreatePairsOff, tyro.conf.DisallowNone)
@@ -45,7 +47,7 @@ def main(args: Sequence[str] | None = None) -> None:
         print("byfeel:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
         sys.exit(2)
     except KeyboardInterrupt:
-        resumes = " The same command resumes." if name in ("train", "study") else ""
+        resumes = " The same command resumes." if name in ("train", "study", "see") else ""
         print(f"byfeel: stopped.{resumes}", file=sys.stderr)
         sys.exit(130)
 

@@ -136,11 +136,13 @@ def study(
         cost = byfeel.study_cost(file, out, workers)
         print_result(vars(cost), json, cost.text(), {})
         return
+    from byfeel.studies.results import Results
     from byfeel.studies.words import describe
 
     with progress_display() as watch:
         results = byfeel.study(file, out, workers, ray, watch)
-    print_result(results.summary(), json, describe(results), {})
+    text = describe(results) if isinstance(results, Results) else results.text()
+    print_result(results.summary(), json, text, {})
     if results.failures:
         sys.exit(1)
 
@@ -186,6 +188,7 @@ def bench(
     peer: bool = True,
     robot: str = "orca",
     splat: Annotated[Path | None, arg(metavar="FILE")] = None,
+    fill: float = 1.0,
     json: bool = False,
 ) -> None:
     """Measure speed, memory and start-up. Run it on an idle machine.
@@ -195,13 +198,14 @@ def bench(
         peer: Leave out MuJoCo Playground or Warp, which is otherwise timed if it is installed.
         robot: The hand whose training is timed. The peer's is leap.
         splat: Time the drawing of this splat, instead.
+        fill: The share of the image's side that the splat spans.
         json: Print one JSON object instead of text.
     """
     from byfeel.bench import measure, measure_drawing
 
     with progress_display() as watch:
         if splat:
-            result = measure_drawing(splat, seconds, peer)
+            result = measure_drawing(splat, seconds, peer, fill)
         else:
             result = measure(seconds, peer, watch, robot)
     print_result(result.summary(), json, result.machine, result.lines())

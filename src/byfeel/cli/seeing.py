@@ -6,7 +6,10 @@ from typing import Annotated
 from tyro.conf import arg
 
 import byfeel
-from byfeel.cli.output import print_result
+from byfeel.cli.output import print_result, progress_display
+from byfeel.core.sight import SightRecipe
+
+_DEFAULT = SightRecipe()
 
 
 def render(
@@ -34,3 +37,48 @@ def render(
     """
     drawn = byfeel.render_sheet(splat, out, views, augment, pixels, up, seed)
     print_result(vars(drawn), json, f"Wrote {drawn.out}.", drawn.lines())
+
+
+def see(
+    held: Annotated[str, arg(metavar="OBJECT")],
+    /,
+    recipe: SightRecipe = _DEFAULT,
+    out: Path | None = None,
+    json: bool = False,
+) -> None:
+    """Learn to see an object's pose with one camera. The same command resumes a stopped run.
+
+    Args:
+        held: cube, globe, bottle, toy, or one that you added.
+        out: The run's folder. By default, one under runs/ that is named after the options.
+        json: Print one JSON object instead of text.
+    """
+    with progress_display() as watch:
+        sight = byfeel.see(held, recipe, out, watch)
+    title = "Within 10 mm and 10 degrees, on simulated pictures, with 95% intervals:"
+    places = {"Estimator": sight.folder / "estimator", "Report": sight.folder / "report.html"}
+    lines = sight.lines() | {name: str(path) for name, path in places.items()}
+    print_result(sight.summary(), json, title, lines)
+
+
+def exam(
+    estimator: Annotated[str, arg(metavar="ESTIMATOR")],
+    photos: Annotated[Path, arg(metavar="PHOTOS")],
+    /,
+    number: int | None = None,
+    visible: float = 0.7,
+    json: bool = False,
+) -> None:
+    """Score a pose estimator on photographs whose poses are known.
+
+    Args:
+        estimator: What `byfeel see` wrote.
+        photos: The folder of one scene in the BOP benchmark's format.
+        number: The object's obj_id, if there are several.
+        visible: Leave out photographs that show less than this share of it.
+        json: Print one JSON object instead of text.
+    """
+    with progress_display() as watch:
+        marks = byfeel.examine(estimator, photos, number, visible, watch)
+    title = f"On {marks.pictures} photographs, given the box, with 95% intervals:"
+    print_result(marks.summary(), json, title, marks.lines())

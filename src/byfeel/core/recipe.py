@@ -19,8 +19,8 @@ class Recipe:
     object: str = "cube"
     """cube, globe, bottle, toy, or one that you added."""
     senses: tuple[str, ...] = (AUTO,)
-    """All that the student may read: joints, motors, current, pose, tracker, noise, or none.
-    Parameters follow a colon, as in motors:stretch=0.8,drift=0."""
+    """All that the student may read: joints, motors, current, pose, tracker, camera, noise, or
+    none. Parameters follow a colon, as in motors:stretch=0.8,drift=0."""
     memory: str = AUTO
     """The student's network: transformer, lstm, mlp, belief, or frame for one without a past."""
     network_size: str = AUTO
@@ -46,13 +46,13 @@ class Recipe:
     longer budget."""
     teacher_share: float | None = None
     """How much of the budget the teacher gets. With --teacher, 0 leaves it as it is."""
+    keep_student: bool = False
+    """With --teacher, start from that run's student too."""
+    estimator: str | None = None
+    """For the sense camera: what `byfeel see` wrote. By default, the shipped one of the cube."""
 
     def __post_init__(self) -> None:
-        require(self.minutes is None or self.steps is None, "Give minutes or steps, not both.")
-        if self.minutes is not None:
-            require_within("minutes", self.minutes, 0.01, 100_000)
-        if self.steps is not None:
-            require_within("steps", self.steps, 1, 10**12)
+        check_budget(self.minutes, self.steps)
         require(len(self.senses) > 0, "Give at least one sense.")
         require_known("method", self.method, METHODS)
         if self.teacher_share is not None:
@@ -64,12 +64,21 @@ class Recipe:
             self.taught or (self.teacher, self.teacher_share) == (None, None),
             "The method ppo has no teacher. Leave out --teacher and --teacher-share.",
         )
+        require(bool(self.teacher) or not self.keep_student, "keep-student needs --teacher.")
         require_within("history", self.history, 1, 64)
         check_scoring(self.episodes, self.seconds, self.seed)
 
     @property
     def taught(self) -> bool:
         return self.method != "ppo"
+
+
+def check_budget(minutes: float | None, steps: int | None) -> None:
+    require(minutes is None or steps is None, "Give minutes or steps, not both.")
+    if minutes is not None:
+        require_within("minutes", minutes, 0.01, 100_000)
+    if steps is not None:
+        require_within("steps", steps, 1, 10**12)
 
 
 def check_scoring(episodes: int, seconds: float | None, seed: int) -> None:

@@ -18,6 +18,7 @@ from byfeel.learn.graphs import graph_of
 from byfeel.policy.student import Student
 from byfeel.runtime import Manifest, Policy, Setup
 from byfeel.runtime.bundle import write_bundle
+from byfeel.runtime.estimator import IN_RUN, Estimator
 from byfeel.runtime.policy import NEXT_STATE, STATE, TARGETS
 from byfeel.sim import RATE_HZ
 
@@ -39,7 +40,14 @@ class _Flat(nn.Module):
 
 
 @torch.no_grad()
-def export(student: Student, problem: Problem, task: str, recipe: Recipe, folder: Path) -> None:
+def export(
+    student: Student,
+    problem: Problem,
+    task: str,
+    recipe: Recipe,
+    folder: Path,
+    estimator: Estimator | None = None,
+) -> None:
     """`folder` appears only once the bundle in it has been loaded and has passed its check."""
     hand, channels, commands = problem.hand, problem.channels, problem.task.commands
     flat, names = _Flat(student, list(channels)).eval(), [*channels, *commands]
@@ -88,6 +96,8 @@ def export(student: Student, problem: Problem, task: str, recipe: Recipe, folder
     partial = folder.with_name(folder.name + PARTIAL)
     shutil.rmtree(partial, ignore_errors=True)
     write_bundle(partial, manifest, graph_of(flat, inputs, [*names, STATE], list(outputs)))
+    if estimator:
+        shutil.copytree(estimator.folder, partial / IN_RUN)
     Policy(partial)
     partial.rename(folder)
 

@@ -52,6 +52,12 @@ class Solid(ABC):
     """(V, 3) a few dozen points whose hull is about the object's, m."""
     underside: np.ndarray
     """(3,) from the centre straight down to the ground, as it lies most stably, m."""
+    file_to_object: np.ndarray = np.eye(4)
+    """From the added file's frame, in metres, to the object's."""
+
+    @property
+    def radius(self) -> float:
+        return float(np.linalg.norm(self.outline, axis=1).max())
 
     @abstractmethod
     def pieces(self, model: str) -> list[Piece]:

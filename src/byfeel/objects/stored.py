@@ -61,7 +61,6 @@ class Stored(Solid):
             self.metres_per_unit = float(body["metres_per_unit"])
             """What the added file's coordinates were multiplied by."""
             self.file_to_object = np.array(body["file_to_object"], float).reshape(4, 4)
-            """From the added file's frame, in metres, to the object's."""
             self._pieces = {
                 model: [_piece(**piece) for piece in body["pieces"][model]]
                 for model in ("lean", "makers")

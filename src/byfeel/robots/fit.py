@@ -20,6 +20,8 @@ from byfeel.robots.surface import STAND_IN, convex_pieces, solid_geoms
 
 _SHAPE = mujoco.mjtGeom
 Shape = Box | Capsules | Hull
+STIFF_FRICTION = 10.0
+"""A hand whose `impratio` is above this flings objects that would slip in a plain lean model."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,8 @@ def fit_lean(source: mujoco.MjSpec, tolerance: Tolerance | None = None) -> Fit:
     mujoco.mj_kinematics(model, data)
     lean, errors = copy_mechanism(model), {}
     lean.modelname = f"{source.modelname} (lean)"
+    if model.opt.impratio > STIFF_FRICTION:
+        lean.option.impratio = STIFF_FRICTION
     for index in range(1, model.nbody):
         body = lean.body(link_name(model, index))
         pieces = convex_pieces(model, solid_geoms(model) & (model.geom_bodyid == index))

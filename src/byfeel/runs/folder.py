@@ -22,6 +22,8 @@ IMPLIED_OPTIONS = {
     "reconstruction": True,
     "teacher": None,
     "teacher_share": None,
+    "keep_student": False,
+    "estimator": None,
 }
 """What a config means by leaving these out."""
 

@@ -24,6 +24,7 @@ from byfeel.robots.hand import builtin_robots
 from byfeel.runs.presets import preset_of, resolve
 from byfeel.runs.stage import Budget, Learner, run_stage
 from byfeel.runtime.bundle import IN_RUN
+from byfeel.runtime.estimator import Estimator
 from byfeel.senses import scales
 from byfeel.sim.scene import LEAN_SUBSTEPS
 from byfeel.tasks import load_task
@@ -43,8 +44,11 @@ class Start:
 class Learning:
     """Each stage resumes, or returns its stored result, as `run_stage` does."""
 
-    def __init__(self, task: str, recipe: Recipe) -> None:
-        self.task = task
+    def __init__(self, task: str, recipe: Recipe, estimator: Estimator | None = None) -> None:
+        """A copy of the `estimator` goes into the bundle."""
+        self.task, self._estimator = task, estimator
+        self.first_weights: dict[str, Any] | None = None
+        """The student's, if not random."""
         self.recipe = recipe = resolve(recipe, load_task(task))
         self.problem = Problem.named(task, recipe.robot, recipe.object, recipe.senses)
         self.problem.require_fit()
@@ -117,15 +121,17 @@ class Learning:
         def build() -> Learner:
             if teacher is None:
                 return UntaughtTraining(self.problem, self.new_student(), self.ppo, draws)
-            taught = teacher["weights"]
-            return Distillation(self.problem, self.new_student(), taught, self.distilling, draws)
+            student = self.new_student()
+            if self.first_weights:
+                student.load_state_dict(self.first_weights)
+            return Distillation(self.problem, student, teacher["weights"], self.distilling, draws)
 
         stage = run_stage("student", build, budget, draws, folder, watch)
         if not (folder / IN_RUN).exists():
             watch(Progress("export", 0.0))
             student = self.new_student()
             student.load_state_dict(stage["weights"])
-            export(student, self.problem, self.task, self.recipe, folder / IN_RUN)
+            export(student, self.problem, self.task, self.recipe, folder / IN_RUN, self._estimator)
             watch(Progress("export", 1.0))
         return stage
 

@@ -1,15 +1,22 @@
 """Find a teacher that is already trained."""
 
 import hashlib
+import operator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+from torch import nn
 
 from byfeel.core import files
 from byfeel.core.errors import require
 from byfeel.core.parameters import name_of
+from byfeel.core.tensors import load_state
 from byfeel.runs.folder import options_of
 from byfeel.runtime.bundle import SHIPPED, read_bundle
 from byfeel.score import TEACHER
+
+STUDENT = "student.safetensors"
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,23 @@ class Trained:
             f"The teacher in {self.path.parent} learnt {self.task} on {self.robot}, and cannot "
             f"start {task} on {robot}. Give the same task and robot.",
         )
+
+    def student(self, shaped_like: nn.Module) -> dict[str, Any]:
+        """The weights of the student that it taught."""
+        path = self.path.with_name(STUDENT)
+        require(
+            path.is_file(), f"There is no {path}. Finish that run, or leave out --keep-student."
+        )
+        weights = load_state(path)["weights"]
+        shapes = (
+            {key: x.shape for key, x in y.items()} for y in (weights, shaped_like.state_dict())
+        )
+        require(
+            operator.eq(*shapes),
+            f"{path} has another shape. Give its memory, size and kinds of sense, or leave out "
+            "--keep-student.",
+        )
+        return weights
 
 
 def find_teacher(source: str, beside: Path = Path()) -> Trained:

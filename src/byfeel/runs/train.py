@@ -12,18 +12,19 @@ from byfeel.core.recipe import TEACHER_ALONE, Recipe
 from byfeel.core.tensors import load_state
 from byfeel.report import write_report
 from byfeel.robots import MODELS
+from byfeel.runs.camera import with_camera
 from byfeel.runs.folder import VERSION, claim, default_folder
 from byfeel.runs.learning import Learning, Start
 from byfeel.runs.presets import resolve
 from byfeel.runs.stage import Budget
-from byfeel.runs.teachers import find_teacher
+from byfeel.runs.teachers import STUDENT, find_teacher
 from byfeel.runtime import Policy
 from byfeel.runtime.bundle import IN_RUN
 from byfeel.score import TEACHER, Card, card_of, evaluate
 from byfeel.tasks import Task
 
 REPORT = "report.html"
-PRODUCTS = (TEACHER, "student.safetensors", IN_RUN, REPORT)
+PRODUCTS = (TEACHER, STUDENT, IN_RUN, REPORT)
 
 
 @dataclass(frozen=True)
@@ -60,10 +61,12 @@ def train(
     recipe = recipe or Recipe()
     require(recipe.method != TEACHER_ALONE, "For a run's teacher, use `byfeel eval RUN --teacher`.")
     source = None if recipe.teacher is None else find_teacher(recipe.teacher)
-    learning = Learning(task, replace(recipe, teacher=source and source.digest))
+    learning = Learning(task, *with_camera(replace(recipe, teacher=source and source.digest)))
     recipe, problem = learning.recipe, learning.problem
     if source:
         source.require_for(task, recipe.robot)
+        if recipe.keep_student:
+            learning.first_weights = source.student(learning.new_student())
     start = source and Start(load_state(source.path)["weights"], source.object)
     usual = resolve(Recipe(), problem.task)
     folder = default_folder(task, recipe, usual) if out is None else files.user_path(out)

@@ -1,58 +1,87 @@
 """From what a network sees to a pose. Image points are tangents: x / z and y / z."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-STEPS = 6
+STEPS = 5
+TRIALS = 40
+DEPTH_DOUBT = 2.0
+"""A point's depth is taken to be this many times as doubtful as its place."""
+_PICKS = np.random.default_rng(0).random((TRIALS, 4))
+
+Pose = tuple[np.ndarray, np.ndarray]
+"""Rotations and shifts."""
 
 
-def procrustes(model: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rotation, never a reflection, and the shift that take (K, 3) `model` nearest `seen`."""
-    left, _, right = np.linalg.svd((seen - seen.mean(0)).T @ (model - model.mean(0)))
-    turn = left * [1, 1, np.linalg.det(left @ right)] @ right
-    return turn, seen.mean(0) - turn @ model.mean(0)
+class Matches(NamedTuple):
+    """K points of the object, and where they are seen. Lengths are in metres."""
+
+    model: np.ndarray
+    """(..., K, 3)."""
+    tangents: np.ndarray
+    """(..., K, 2)."""
+    depths: np.ndarray
+    """(..., K) beyond the object's origin."""
 
 
-def from_keypoints(
-    model: np.ndarray, tangents: np.ndarray, depths: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """From (K, 2) `tangents`, and (K,) `depths` beyond the object's origin.
-
-    The origin's own depth is the one at which the keypoints are as far apart as the model's.
-    """
-    rays = np.c_[tangents, np.ones(len(tangents))]
-    spread, across = np.var(model, axis=0).sum(), np.var(tangents, axis=0).sum()
-    distance = np.sqrt(max(spread - np.var(depths), 0.1 * spread) / max(across, 1e-12))
-    return procrustes(model, rays * (distance + depths)[:, None])
+def procrustes(model: np.ndarray, seen: np.ndarray) -> Pose:
+    """The rotation, never a reflection, and the shift that take `model` nearest to `seen`."""
+    ours, theirs = model.mean(-2, keepdims=True), seen.mean(-2, keepdims=True)
+    left, _, right = np.linalg.svd((seen - theirs).mT @ (model - ours))
+    left[..., 2] *= np.linalg.det(left @ right)[..., None]
+    turn = left @ right
+    return turn, (theirs - ours @ turn.mT)[..., 0, :]
 
 
-def refine(
-    turn: np.ndarray, shift: np.ndarray, model: np.ndarray, tangents: np.ndarray, doubt: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Move a pose so that (P, 3) `model` points lie on their rays, each to about its `doubt`, m.
+def from_matches(matches: Matches) -> Pose:
+    """The origin's own depth is the one at which the points are as far apart as the model's."""
+    model, tangents, depths = matches
+    rays = np.concatenate([tangents, np.ones_like(depths)[..., None]], -1)
+    spread, across = model.var(-2).sum(-1), tangents.var(-2).sum(-1)
+    distance = np.sqrt(np.maximum(spread - depths.var(-1), 0.1 * spread) / across.clip(1e-12))
+    return procrustes(model, rays * (distance[..., None] + depths)[..., None])
+
+
+def best_start(keypoints: Matches, cells: Matches, doubt: np.ndarray, within: float) -> Pose:
+    """Of the keypoints' pose, and those of a few sure cells at a time, the one that most cells
+    agree with. Where two poses look alike, keypoints can fall between them."""
+    odds = np.cumsum(doubt**-2.0)
+    picks = np.searchsorted(odds, _PICKS * odds[-1])
+    tried = from_matches(keypoints), from_matches(Matches(*(x[picks] for x in cells)))
+    turns, shifts = (np.concatenate([one[None], more]) for one, more in zip(*tried, strict=True))
+    square = np.square(_misses(turns, shifts[:, None], cells)).sum(-1)
+    best = (1 / (within**2 + square) @ (1 / doubt)).argmax()
+    return turns[best], shifts[best]
+
+
+def refine(pose: Pose, cells: Matches, doubt: np.ndarray) -> tuple[Pose, np.ndarray]:
+    """Move a pose so that points lie on their rays, each to about its (P,) `doubt`, m.
 
     Gauss-Newton, with Cauchy's weights so that wrong points count for little. Also returns the
     (P,) distances that are left.
     """
-    slopes = np.zeros((len(model), 2, 6))
-    slopes[:, 0, 3] = slopes[:, 1, 4] = 1
-    for step in range(STEPS + 1):
-        arms = model @ turn.T
-        points = arms + shift
-        misses = points[:, :2] - tangents * points[:, 2:]
-        square = (misses * misses).sum(1)
-        if step == STEPS:
-            return turn, shift, np.sqrt(square)
-        (x, y, z), (u, v) = arms.T, tangents.T
-        slopes[:, 0, :3] = np.stack([-u * y, z + u * x, -y], 1)
-        slopes[:, 1, :3] = np.stack([-z - v * y, v * x, x], 1)
-        slopes[:, :, 5] = -tangents
-        loose = (2 * doubt * max(1, 3 - step)) ** 2
-        flat, weights = slopes.reshape(-1, 6), (1 / (loose + square)).repeat(2)
-        normal = flat.T * weights @ flat
-        normal[np.diag_indices(6)] *= 1 + 1e-4
-        move = -np.linalg.solve(normal + 1e-9 * np.eye(6), flat.T @ (weights * misses.ravel()))
+    (turn, shift), (u, v), slopes = pose, cells.tangents.T, np.zeros((3, 6, len(doubt)))
+    slopes[0, 3] = slopes[1, 4] = 1
+    slopes[:2, 5] = -u, -v
+    for step in range(STEPS):
+        (x, y, z), misses = turn @ cells.model.T, _misses(turn, shift, cells).T
+        slopes[0, :3], slopes[1, :3] = (-u * y, z + u * x, -y), (-z - v * y, v * x, x)
+        slopes[2, :2] = y / DEPTH_DOUBT, -x / DEPTH_DOUBT
+        weighted = slopes / ((2 * doubt * max(1, 3 - step)) ** 2 + np.square(misses).sum(0))
+        normal = (weighted @ slopes.mT).sum(0) * (1 + 1e-4 * np.eye(6)) + 1e-9 * np.eye(6)
+        move = -np.linalg.solve(normal, (weighted @ misses[..., None]).sum(0))[:, 0]
         turn, shift = _rotation(move[:3]) @ turn, shift + move[3:]
-    raise AssertionError
+    return (turn, shift), np.linalg.norm(_misses(turn, shift, cells), axis=1)
+
+
+def _misses(turn: np.ndarray, shift: np.ndarray, cells: Matches) -> np.ndarray:
+    """(..., P, 3) across and down from each ray, and in depth."""
+    misses = cells.model @ turn.mT
+    beyond = misses[..., 2:]
+    misses[..., :2] += shift[..., :2] - cells.tangents * (beyond + shift[..., 2:])
+    misses[..., 2] = (beyond[..., 0] - cells.depths) / DEPTH_DOUBT
+    return misses
 
 
 def _rotation(vector: np.ndarray) -> np.ndarray:

@@ -10,22 +10,25 @@ from numpy.typing import ArrayLike
 
 from byfeel.core import files
 from byfeel.core.errors import FormatError, require
-from byfeel.runtime import alignment
-from byfeel.runtime.bundle import MAX_GRAPH_BYTES
+from byfeel.runtime import alignment, bundle
+from byfeel.runtime.alignment import Matches
+from byfeel.runtime.bundle import MAX_GRAPH_BYTES, SHIPPED
 from byfeel.runtime.policy import open_session
 from byfeel.runtime.windows import Windows, box_round, grid, project
 
 VERSION = 1
-DESCRIPTION, GRAPH = "estimator.json", "estimator.onnx"
+DESCRIPTION, GRAPH, ERRORS = "estimator.json", "estimator.onnx", "errors.json"
 IN_RUN = "estimator"
 MAX_SIDE = 16384
-AGREES = 0.1
+AGREES = 0.15
 """A cell agrees with a pose that puts its point within this many radii of its ray."""
-SEEN = 0.4
+SEEN = 0.25
 """The least confidence."""
+SURE = 0.7
+"""A search ends at this."""
 SEARCHED = (0.75, 0.5, 0.33, 0.22, 0.15, 0.1)
 """Boxes' sides, as shares of the image's shorter one."""
-_FEWEST_CELLS = 16
+_FEWEST_CELLS = 12
 _BATCH = 16
 
 
@@ -41,6 +44,8 @@ class Description:
     keypoints: list[list[float]]
     """The origin, then eight on the surface."""
     outline: list[list[float]]
+    surface: list[list[float]]
+    """Points spread evenly over it."""
     file_to_object: list[list[float]]
     made_by: dict[str, Any]
 
@@ -56,6 +61,8 @@ class Seen(NamedTuple):
     """(N, C) logits of what would be, were nothing in the way."""
     points: Any
     """(N, C, 3) on the object."""
+    depths: Any
+    """(N, C) of those points, beyond the origin."""
     doubt: Any
     """(N, C) the logarithm of each point's expected error, per axis."""
     keypoints: Any
@@ -91,7 +98,8 @@ class Estimator:
     def __init__(self, folder: Path) -> None:
         body = files.read_document(folder / DESCRIPTION, "estimator", VERSION)
         graph = files.read_bytes(folder / GRAPH, MAX_GRAPH_BYTES)
-        if hashlib.sha256(graph).hexdigest() != body.pop("graph_sha256"):
+        self.digest = hashlib.sha256(graph).hexdigest()
+        if self.digest != body.pop("graph_sha256"):
             raise FormatError(f"{folder / GRAPH} is damaged: its checksum fails. Copy it again.")
         self.folder, self.description = folder, Description(**body)
         self._session = open_session(graph)
@@ -117,12 +125,16 @@ class Estimator:
         which takes seconds. `stretch` is its size over the trained one's, along each of its axes.
         """
         image, lens, boxes = _checked(rgb, intrinsics, box)
-        stretch = np.broadcast_to(stretch, 3)
+        stretch = np.asarray(stretch, float)
+        require(
+            stretch.shape in ((), (3,)) and bool((np.abs(np.log(stretch.clip(1e-9))) < 3).all()),
+            f"`stretch` must be one or three factors from 0.05 to 20, not {stretch}.",
+        )
         fit = None
         for some in [boxes] if box is not None else _search(*image.shape[:2]):
             found = self._fit(image, lens, Windows.round(some, lens), stretch)
             fit = max(filter(None, [fit, found]), key=lambda x: x.confidence, default=None)
-            if fit and fit.confidence > 2 * SEEN:
+            if fit and fit.confidence > SURE:
                 break
         if fit is None:
             return None
@@ -168,20 +180,19 @@ def align(
     cells, radius = seen.whole > 0, description.radius
     if not seen.present > 0 or cells.sum() < _FEWEST_CELLS:
         return None
-    keypoints = seen.keypoints.astype(float)
+    said, doubt = seen.keypoints.astype(float), radius * np.exp(seen.doubt[cells], dtype=float)
     model = np.array(description.keypoints) * stretch
-    start = alignment.from_keypoints(model, keypoints[:, :2] * half, keypoints[:, 2] * radius)
-    points = seen.points[cells] * (radius * stretch)
+    keypoints = Matches(model, said[:, :2] * half, said[:, 2] * radius)
     tangents = grid(round(len(cells) ** 0.5))[cells].astype(float) * half
-    turn, shift, misses = alignment.refine(
-        *start, points, tangents, radius * np.exp(seen.doubt[cells])
-    )
+    dense = Matches(seen.points[cells] * (radius * stretch), tangents, seen.depths[cells] * radius)
+    start = alignment.best_start(keypoints, dense, doubt, AGREES * radius)
+    (turn, shift), misses = alignment.refine(start, dense, doubt)
     if not shift[2] > radius:
         return None
     pose = np.eye(4)
     pose[:3, :3], pose[:3, 3] = turn, shift
-    sure = np.exp(seen.doubt[cells]) < AGREES
-    return pose, float(np.mean(sure & (misses < AGREES * radius)) / (1 + np.exp(-seen.present)))
+    agreeing = np.maximum(misses, doubt) < AGREES * radius
+    return pose, float(agreeing.mean() / (1 + np.exp(-seen.present)))
 
 
 def _search(height: int, width: int) -> list[np.ndarray]:
@@ -201,8 +212,8 @@ def _search(height: int, width: int) -> list[np.ndarray]:
 def _checked(
     rgb: ArrayLike, intrinsics: ArrayLike, box: ArrayLike | None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The image; intrinsics that put the first pixel's corner at 0; and (1, 4) boxes."""
-    image, lens = np.asarray(rgb), np.array(intrinsics, float)
+    """The image, the lens and (1, 4) boxes."""
+    image = np.asarray(rgb)
     require(
         image.dtype == np.uint8 and image.ndim == 3 and image.shape[2] == 3,
         f"`rgb` must be (h, w, 3) bytes in the order red, green, blue, not {image.shape} of "
@@ -212,6 +223,17 @@ def _checked(
         min(image.shape[:2]) >= 16 and max(image.shape) <= min(MAX_SIDE, 8 * min(image.shape[:2])),
         f"`rgb` must be 16 to {MAX_SIDE:,} pixels a side, and at most 8 times as long as wide.",
     )
+    boxes = np.asarray([0, 0, 2, 2] if box is None else box, float)
+    require(
+        boxes.shape == (4,) and bool(np.isfinite(boxes).all() and boxes[2:].min() > 1),
+        f"`box` must be left, top, width and height in pixels, not {box}.",
+    )
+    return np.ascontiguousarray(image), checked_lens(intrinsics), boxes[None]
+
+
+def checked_lens(intrinsics: ArrayLike) -> np.ndarray:
+    """With the first pixel's corner at 0, where OpenCV has its centre."""
+    lens = np.array(intrinsics, float)
     require(
         lens.shape == (3, 3)
         and bool(np.isfinite(lens).all() and min(lens[0, 0], lens[1, 1]) > 10)
@@ -219,12 +241,7 @@ def _checked(
         "`intrinsics` must be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]], in pixels.",
     )
     lens[:2, 2] += 0.5
-    boxes = np.asarray([0, 0, 2, 2] if box is None else box, float)
-    require(
-        boxes.shape == (4,) and bool(np.isfinite(boxes).all() and boxes[2:].min() > 1),
-        f"`box` must be left, top, width and height in pixels, not {box}.",
-    )
-    return np.ascontiguousarray(image), lens, boxes[None]
+    return lens
 
 
 def write_estimator(folder: Path, description: Description, graph: bytes) -> None:
@@ -234,11 +251,15 @@ def write_estimator(folder: Path, description: Description, graph: bytes) -> Non
     files.write_document(folder / DESCRIPTION, "estimator", VERSION, body)
 
 
-def load_estimator(folder: str | Path) -> Estimator:
-    path = files.user_path(folder)
-    found = [x for x in (path, path / IN_RUN) if (x / DESCRIPTION).exists()]
+def load_estimator(source: str | Path) -> Estimator:
+    """Open what `byfeel see` wrote, or the estimator of a policy that has the sense `camera`."""
+    path, shipped = files.user_path(source), [x.parent.name for x in SHIPPED.glob(f"*/{IN_RUN}")]
+    folders = [path, path / IN_RUN, path / bundle.IN_RUN / IN_RUN]
+    folders += [SHIPPED / source / IN_RUN] * (str(source) in shipped)
+    found = [x for x in folders if (x / DESCRIPTION).exists()]
     require(
         bool(found),
-        f"{path} holds no estimator. Give a folder with {DESCRIPTION} in it.",
+        f"{path} holds no estimator. Give the folder of a finished `byfeel see`, or one of: "
+        f"{', '.join(shipped)}.",
     )
     return Estimator(found[0])

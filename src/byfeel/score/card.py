@@ -24,6 +24,7 @@ class Sitting:
     episodes: int
     seconds: float
     seed: int
+    from_pixels: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +35,8 @@ class Card:
     episodes: int
     seconds: float
     seed: int
+    from_pixels: bool = False
+    """Whether the policy's estimator read drawn pictures, with no model of its errors between."""
     drop_free: Estimate
     object_rmse_mm: Estimate | None
     """Of the episodes that held the object at all; None unless two did."""
@@ -64,7 +67,8 @@ class Card:
     def title(self) -> str:
         model = "makers'" if self.model == "makers" else self.model
         episodes = f"{self.episodes} {self._episodes()}"
-        return f"Simulated in the {model} model: {episodes}, with 95% intervals."
+        pixels = ", from pixels" if self.from_pixels else ""
+        return f"Simulated in the {model} model{pixels}: {episodes}, with 95% intervals."
 
     def lines(self) -> dict[str, str]:
         """Each figure in words, by label, the headline first."""

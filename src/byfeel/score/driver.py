@@ -8,10 +8,14 @@ import torch
 from torch import Tensor
 
 from byfeel.core.draws import Draws
+from byfeel.core.parameters import name_of
 from byfeel.env import Env, Outcome, Problem, placed_starts
+from byfeel.pictures.eyes import Eyes
 from byfeel.policy.teacher import Teacher
 from byfeel.runtime import Policy
+from byfeel.runtime.estimator import IN_RUN, load_estimator
 from byfeel.runtime.policy import TARGETS
+from byfeel.senses import Camera
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,16 @@ def problem_of(policy: Contender) -> Problem:
     return replace(problem, hand=hand, placed_at=setup.object_pos)
 
 
+def from_pixels(policy: Contender, model: str) -> bool:
+    """Whether pictures are drawn for its estimator to read. Else `camera` is its error model."""
+    return (
+        model == "makers"
+        and isinstance(policy, Policy)
+        and "camera" in map(name_of, policy.manifest.senses)
+        and (policy.folder / IN_RUN).exists()
+    )
+
+
 class Driver:
     def __init__(
         self, policy: Contender, model: str, count: int, draws: Draws, starts: int | None = None
@@ -55,6 +69,9 @@ class Driver:
             self._state = np.zeros((count, 1), np.float32)
         else:
             self._actor, self._state = policy, policy.fresh_state(count)
+        self.eyes: Eyes | None = None
+        if isinstance(policy, Policy) and from_pixels(policy, model):
+            self.eyes = Eyes(load_estimator(policy.folder), scene, count, draws)
         self._object_home = torch.from_numpy(scene.object_pos).float()
         self.readings: dict[str, Tensor] = {}
         self.outputs = {"guess_object_pos": torch.zeros(count, 3)}
@@ -70,6 +87,11 @@ class Driver:
         """Read, act and advance under an (N, C) command. With `ids`, the others stand still."""
         world = self.env.world
         world.command, self.readings = command, self.env.readings()
+        if self.eyes:
+            place, quat = self.eyes.read(world, self.env.physics.qpos, ids).split([3, 4], 1)
+            camera = next(x for x in self.env.senses if isinstance(x, Camera))
+            seen = {"object_pos": place, "object_quat": quat}
+            self.readings |= camera.miscalibrated(seen, world, self.env.draws)
         self.truth = {
             "object_pos": world.object_offset + self._object_home,
             "object_quat": world.object_quat,
@@ -92,11 +114,14 @@ class Driver:
         return {name: torch.from_numpy(rows) for name, rows in outputs.items()}
 
     def state_dict(self) -> dict[str, Any]:
-        return {"env": self.env.state_dict(), "policy": torch.from_numpy(self._state)}
+        own = {"policy": torch.from_numpy(self._state), "tracks": self.eyes and self.eyes.tracks}
+        return {"env": self.env.state_dict(), **own}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.env.load_state_dict(state["env"])
         self._state = state["policy"].numpy()
+        if self.eyes:
+            self.eyes.tracks = state["tracks"]
 
     def restart(self) -> None:
         self.env.restart(torch.arange(self.env.count))

@@ -13,7 +13,7 @@ from byfeel.robots import MODELS
 from byfeel.runtime import Policy, load
 from byfeel.runtime.bundle import SHIPPED
 from byfeel.score.card import Card, RewardScore, Sitting
-from byfeel.score.driver import Contender, Privileged, problem_of
+from byfeel.score.driver import Contender, Privileged, from_pixels, problem_of
 from byfeel.score.episodes import Episodes, run_episodes
 from byfeel.score.referee import Referee
 from byfeel.score.reorient import ReorientScore
@@ -55,7 +55,8 @@ def evaluate(
         require(path.exists(), f"There is no {path}. Give the folder of a run that had a teacher.")
         contender = Privileged(problem, load_state(path))
     model = model or problem.hand.models[0]
-    sitting = Sitting(model, episodes, seconds or problem.task.scored_seconds, seed)
+    seconds = seconds or problem.task.scored_seconds
+    sitting = Sitting(model, episodes, seconds, seed, from_pixels(contender, model))
 
     def run(referee: Referee, part: str = "", seconds: float = np.inf) -> Episodes:
         def running(done: float, note: str) -> None:

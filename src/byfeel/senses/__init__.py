@@ -2,6 +2,7 @@
 
 from byfeel.core.parameters import parameter
 from byfeel.senses.angles import Joints, Motors
+from byfeel.senses.camera import Camera
 from byfeel.senses.current import Current
 from byfeel.senses.names import NONE, SENSES, load_sense, load_senses, spell
 from byfeel.senses.noise import Noise
@@ -12,6 +13,7 @@ from byfeel.senses.tracker import Tracker
 __all__ = [
     "NONE",
     "SENSES",
+    "Camera",
     "Current",
     "Joints",
     "Motors",

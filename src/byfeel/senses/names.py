@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from byfeel.core.errors import require
 from byfeel.core.parameters import build, name_of, spelling
 from byfeel.senses.angles import Joints, Motors
+from byfeel.senses.camera import Camera
 from byfeel.senses.current import Current
 from byfeel.senses.noise import Noise
 from byfeel.senses.pose import Pose
@@ -18,6 +19,7 @@ SENSES: dict[str, type[Sense]] = {
     "current": Current,
     "pose": Pose,
     "tracker": Tracker,
+    "camera": Camera,
     "noise": Noise,
     NONE: Sense,
 }

@@ -1,4 +1,4 @@
-"""What a camera sees of a hand, and where that camera is."""
+"""What a camera sees of a hand."""
 
 import mujoco
 import numpy as np
@@ -7,22 +7,8 @@ from byfeel.objects import convex
 from byfeel.robots.surface import drawn_geoms, outline
 from byfeel.sim.scene import Scene
 from byfeel.sim.shapes import OBJECT
-from byfeel.splats import look_at
 
-DISTANCE, LEAN = 0.36, np.radians(28)
-"""From the object, m; and from straight above it towards the wrist. Both are ViserDex's."""
 CORNERS = 28
-
-
-def palm_to_camera(scene: Scene) -> np.ndarray:
-    """(4, 4). The fingers point up the picture."""
-    data, up = mujoco.MjData(scene.model), -np.array(scene.hand.gravity)
-    mujoco.mj_kinematics(scene.model, data)
-    along = data.geom_xpos[scene.tip_geoms].mean(0) - scene.hand.seat
-    along -= up * (along @ up)
-    along /= np.linalg.norm(along)
-    eye = scene.object_pos + DISTANCE * (np.cos(LEAN) * up - np.sin(LEAN) * along)
-    return look_at(eye, scene.object_pos, along)[0]
 
 
 class Looks:

@@ -18,6 +18,8 @@ GRAVITY = 9.81
 LEAN_SUBSTEPS = 2
 CLEARANCE = 0.002
 """How far above its seat the largest object is let go, m."""
+CAMERA_DISTANCE, CAMERA_LEAN = 0.36, np.radians(28)
+"""From the object, m; and from straight above it towards the wrist. Both are ViserDex's."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,19 @@ class Scene:
             while body := model.body_parentid[body]:
                 inner[body] = True
         return np.flatnonzero(solid & ~inner[model.geom_bodyid])
+
+    @cached_property
+    def camera(self) -> np.ndarray:
+        """(4, 4) from the palm's frame to the camera's. The fingers point up its picture."""
+        data, up = mujoco.MjData(self.model), -np.array(self.hand.gravity)
+        mujoco.mj_kinematics(self.model, data)
+        along = data.geom_xpos[self.tip_geoms].mean(0) - self.hand.seat
+        along -= up * (along @ up)
+        along /= np.linalg.norm(along)
+        back = np.cos(CAMERA_LEAN) * up - np.sin(CAMERA_LEAN) * along
+        right = np.cross(along, up) / np.linalg.norm(up)
+        turn, eye = np.array([right, np.cross(right, back), -back]), CAMERA_DISTANCE * back
+        return np.vstack([np.c_[turn, -turn @ (self.object_pos + eye)], [0, 0, 0, 1]])
 
     @property
     def finger_length(self) -> float:

@@ -115,8 +115,10 @@ class Augmenter:
             towards = towards @ world_to_camera[:, :3, :3]
             lights[:, :, 0] = towards / np.linalg.norm(towards, axis=2, keepdims=True)
             strength = rng.uniform([0.15, 0, 0], [1, 0.9, 0.5], (count, 1 + _LAMPS))[..., None]
-            tint = rng.random((count, 1, 1)) ** 3 * rng.random((count, 1 + _LAMPS, 3))
-            lights[:, :, 1] = strength * (1 - tint + tint.min(2, keepdims=True))
+            # As a camera's own exposure would, lest white objects lose all their shading.
+            strength *= rng.uniform(0.55, 1.45, (count, 1, 1)) / strength.sum(1, keepdims=True)
+            tint = rng.random((count, 1, 1)) ** 2 * 1.3 * rng.random((count, 1 + _LAMPS, 3))
+            lights[:, :, 1] = strength * (1 - tint + tint.min(2, keepdims=True)).clip(0.05)
         return lights
 
 

@@ -45,12 +45,29 @@ def from_mesh(mesh: "trimesh.Trimesh", count: int = 30_000) -> Splat:
         scalar_first=True
     )
     return Splat(
-        means=cells[:, :3] - SINK * spacing * normals,
+        means=cells[:, :3]
+        - SINK * spacing * (normals + _edgeward(cells[:, :3] / spacing, normals)),
         quats=quats,
         scales=np.tile(WIDTH * spacing * np.array([1, 1, 0.05]), (len(cells), 1)),
         opacities=np.ones(len(cells)),
         sh=coefficients(cells[:, 6:]),
         antialiased=True,
+    )
+
+
+def _edgeward(places: np.ndarray, normals: np.ndarray) -> np.ndarray:
+    """Along the surface, towards any sharp outer edge nearby. A face must draw back from one as
+    its neighbour sinks, or its last row shows through that neighbour. `places` are in spacings."""
+    gaps, others = KDTree(places).query(places, k=16)
+    alike = np.einsum("gkx,gx->gk", normals[others], normals)
+    below = np.einsum("gkx,gx->gk", places[others] - places[:, None], normals) < 0
+    weights = (1.5 - gaps / 1.8).clip(0, 1) * (below & (np.abs(alike) < 0.75))
+    ways = np.einsum("gk,gkx->gx", weights, normals[others] - alike[..., None] * normals[:, None])
+    return (
+        ways
+        / np.linalg.norm(ways, axis=1, keepdims=True).clip(1e-9)
+        * 1.2
+        * weights.max(1)[:, None]
     )
 
 

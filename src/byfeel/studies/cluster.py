@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from byfeel.core import files
 from byfeel.core.errors import ByfeelError, require
 from byfeel.runs.folder import CONFIG, LOCK
-from byfeel.studies.jobs import TEACHER, Job
+from byfeel.studies.jobs import TEACHER, AnyJob
 from byfeel.studies.worker import attempt
 
 Files = dict[str, bytes]
@@ -44,14 +44,14 @@ class Cluster:
         self.workers = max(1, int(ray.cluster_resources().get("CPU", 0)))
         self._remote = ray.remote(num_cpus=1, max_retries=RETRIES)(_attempt_elsewhere)
 
-    def submit(self, job: Job) -> Future[tuple[str, Files]]:
+    def submit(self, job: AnyJob) -> Future[tuple[str, Files]]:
         given = _read(self._root, job.folder)
         if job.teacher and not job.trained(self._root):
             weights = job.teacher.folder / TEACHER
             given[weights.as_posix()] = (self._root / weights).read_bytes()
         return self._remote.remote(job.to_dict(), given).future()
 
-    def collect(self, job: Job, future: Future[tuple[str, Files]]) -> str:
+    def collect(self, job: AnyJob, future: Future[tuple[str, Files]]) -> str:
         """Store what the job made. Returns what went wrong, or nothing."""
         if lost := future.exception():
             return f"{type(lost).__name__}: {str(lost).strip().splitlines()[-1]}"

@@ -2,7 +2,7 @@
 
 import functools
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from byfeel.learn.precision import fast_precision
 from byfeel.policy.action import ActionMap
 from byfeel.runs.learning import Learning
 from byfeel.stats.replicates import FEWEST_SEEDS
-from byfeel.studies.jobs import Job
+from byfeel.studies.jobs import AnyJob, Job
 
 TEACHER_OVER_PHYSICS = 1.6
 """The cost of a step of PPO with small networks."""
@@ -34,6 +34,7 @@ class Cost:
     """Still to train."""
     students: int
     """Still to train or to measure."""
+    estimators: int
     core_minutes: float
     workers: int
     minutes: float
@@ -46,21 +47,25 @@ class Cost:
             size += f", too few for a verdict, which takes {FEWEST_SEEDS}"
         elif self.look > 1:
             size += f", look {self.look} at these students, so verdicts need more evidence"
-        if not self.students:
+        if not (self.students or self.estimators):
             return f"{size}. All are finished."
+        left = f"{self.teachers} teachers and {self.students} students"
+        left = f"{self.estimators} estimators" if self.estimators else left
         return (
-            f"{size}. Left to do: {self.teachers} teachers and {self.students} students, roughly "
+            f"{size}. Left to do: {left}, roughly "
             f"{self.core_minutes:,.0f} core-minutes at this machine's speed, or "
             f"{self.minutes:,.0f} minutes on {self.workers} workers."
         )
 
 
-def total(jobs: dict[Job, float], arms: int, seeds: int, workers: int, look: int) -> Cost:
+def total(jobs: Mapping[AnyJob, float], arms: int, seeds: int, workers: int, look: int) -> Cost:
     """`jobs` has each one's seconds."""
-    teachers, seconds = sum(job.model is None for job in jobs), sum(jobs.values())
-    chains = [own + (jobs.get(job.teacher, 0) if job.teacher else 0) for job, own in jobs.items()]
+    own, seconds = [job for job in jobs if isinstance(job, Job)], sum(jobs.values())
+    teachers = sum(job.model is None for job in own)
+    counts = teachers, len(own) - teachers, len(jobs) - len(own)
+    chains = [x + (jobs.get(job.teacher, 0) if job.teacher else 0) for job, x in jobs.items()]
     minutes = max(seconds / workers, *chains, 0) / 60
-    return Cost(arms, seeds, teachers, len(jobs) - teachers, seconds / 60, workers, minutes, look)
+    return Cost(arms, seeds, *counts, seconds / 60, workers, minutes, look)
 
 
 def estimate(jobs: Sequence[Job], root: Path) -> dict[Job, float]:

@@ -20,11 +20,17 @@ from byfeel.env.definitions import SOURCES, define
 from byfeel.runs.folder import claim
 from byfeel.runs.learning import STUDENT_SETTINGS, Learning, Start
 from byfeel.runs.stage import Budget
+from byfeel.runs.teachers import STUDENT
 from byfeel.score import TEACHER
 from byfeel.studies import measures
 from byfeel.studies.plan import Plan, budget
+from byfeel.studies.sight import TASK, SightJob
 
-STUDENT = "student.safetensors"
+_NOT_OF_TRAINING = (
+    *("seed", "episodes", "seconds", "minutes", "steps"),
+    *("teacher", "teacher_share", "keep_student", "estimator"),
+)
+"""Those of a recipe's fields that a job's folder is not named after."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +57,7 @@ class Job:
     @cached_property
     def config(self) -> dict[str, Any]:
         options, settings = asdict(self.recipe), self.learning.settings()
-        for name in ("seed", "episodes", "seconds", "minutes", "steps", "teacher", "teacher_share"):
+        for name in _NOT_OF_TRAINING:
             del options[name]
         if self.model is None:
             options = {name: options[name] for name in ("robot", "object")}
@@ -137,12 +143,19 @@ class Job:
         recipe = Recipe(**{**sent["recipe"], "senses": tuple(sent["recipe"]["senses"])})
         teacher = Job.from_dict(sent["teacher"]) if sent["teacher"] else None
         spend = budget(*sent["budget"])
-        job = Job(sent["task"], recipe, spend, teacher, sent["model"], tuple(sent["ask"]))
-        require(
-            job.folder.as_posix() == sent["folder"],
-            "This worker's byfeel trains differently from the study's. Install the same version.",
-        )
-        return job
+        return Job(sent["task"], recipe, spend, teacher, sent["model"], tuple(sent["ask"]))
+
+
+AnyJob = Job | SightJob
+
+
+def job_from(sent: dict[str, Any]) -> AnyJob:
+    job = (SightJob if sent["task"] == TASK else Job).from_dict(sent)
+    require(
+        job.folder.as_posix() == sent["folder"],
+        "This worker's byfeel trains differently from the study's. Install the same version.",
+    )
+    return job
 
 
 def _given_folder(digest: str | None) -> Path:

@@ -1,7 +1,7 @@
 """What a study's folder remembers: the metric and margin promised, and each look at results."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,11 +9,14 @@ from pathlib import Path
 from byfeel.core import files
 from byfeel.core.errors import require
 from byfeel.runs.folder import LOCK, locked
+from byfeel.runs.sight import MARKS
 from byfeel.stats.replicates import FEWEST_SEEDS
-from byfeel.studies.jobs import Job
+from byfeel.studies.jobs import student_jobs
 from byfeel.studies.plan import Plan
+from byfeel.studies.sight import SightPlan
 
 LEDGER, KIND, VERSION = "study.json", "study", 1
+AnyPlan = Plan | SightPlan
 
 
 @dataclass(frozen=True)
@@ -24,14 +27,9 @@ class Ledger:
     looks: dict[str, list[str]]
     """The students of each design whose verdicts have been shown, by the design's digest."""
 
-    def look(self, plan: Plan, students: Mapping[str, Sequence[Job]], note: bool = False) -> int:
+    def look(self, plan: AnyPlan, note: bool = False) -> int:
         """Which look this design is at any of its students. `note` records that it was taken."""
-        design = plan.design
-        arms = {name: [job.measure().as_posix() for job in jobs] for name, jobs in students.items()}
-        contrasts = sorted([arms[x.arm], arms[x.against]] for x in design.contrasts)
-        questions = sorted([[x.sense], arms[x.arm]] for x in design.questions)
-        digest = files.digest({"contrasts": contrasts, "questions": questions})
-        ours = {job.folder.as_posix() for jobs in students.values() for job in jobs}
+        digest, ours = _design(plan)
         earlier = itertools.takewhile(lambda other: other != digest, self.looks)
         look = 1 + sum(not ours.isdisjoint(self.looks[other]) for other in earlier)
         # Too few seeds give no verdict, and so cannot give a false one.
@@ -45,7 +43,26 @@ class Ledger:
         files.write_document(self.root / LEDGER, KIND, VERSION, body)
 
 
-def read_ledger(root: Path, plan: Plan) -> Ledger:
+def _design(plan: AnyPlan) -> tuple[str, set[str]]:
+    """Its digest, and its students' folders."""
+    if isinstance(plan, SightPlan):
+        students, contrasts, questions = plan.arms, plan.contrasts, []
+        arms = {name: [job.folder.as_posix() for job in jobs] for name, jobs in students.items()}
+    else:
+        students, contrasts, questions = (
+            student_jobs(plan),
+            plan.design.contrasts,
+            plan.design.questions,
+        )
+        arms = {name: [job.measure().as_posix() for job in jobs] for name, jobs in students.items()}
+    design = {
+        "contrasts": sorted([arms[x.arm], arms[x.against]] for x in contrasts),
+        "questions": sorted([[x.sense], arms[x.arm]] for x in questions),
+    }
+    return files.digest(design), {x.folder.as_posix() for jobs in students.values() for x in jobs}
+
+
+def read_ledger(root: Path, plan: AnyPlan) -> Ledger:
     """Refuses a folder that is not this study's to use."""
     require(not root.exists() or root.is_dir(), f"{root} is a file. Choose another --out.")
     if not (root / LEDGER).exists():
@@ -59,7 +76,7 @@ def read_ledger(root: Path, plan: Plan) -> Ledger:
     stored = Ledger(root, **files.read_document(root / LEDGER, KIND, VERSION))
     require(
         (stored.metric, stored.margin) == (plan.metric, plan.margin)
-        or not any(root.glob("arms/*/*/measured-*.json")),
+        or not any(any(root.glob(f"arms/*/*/{x}")) for x in ("measured-*.json", MARKS)),
         f"{root} has results, and was to be judged by {stored.metric} with a margin of "
         f"{stored.margin:g}. Choosing after seeing them would make its verdicts worthless. Restore "
         "both, or run a new study, with new seeds, in another --out.",
@@ -68,7 +85,7 @@ def read_ledger(root: Path, plan: Plan) -> Ledger:
 
 
 @contextmanager
-def open_ledger(root: Path, plan: Plan) -> Iterator[Ledger]:
+def open_ledger(root: Path, plan: AnyPlan) -> Iterator[Ledger]:
     """Hold the folder for this process."""
     read_ledger(root, plan)
     with locked(root):

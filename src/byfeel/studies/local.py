@@ -15,7 +15,7 @@ from pathlib import Path
 import psutil
 import torch
 
-from byfeel.studies.jobs import Job
+from byfeel.studies.jobs import AnyJob
 
 WORKER_BYTES = 1.5e9
 
@@ -32,10 +32,10 @@ class Local:
         self._processes: list[subprocess.Popen[str]] = []
         self._starting, self._closed = threading.Lock(), False
 
-    def submit(self, job: Job) -> Future[str]:
+    def submit(self, job: AnyJob) -> Future[str]:
         return self._threads.submit(self._run, job)
 
-    def collect(self, job: Job, future: Future[str]) -> str:
+    def collect(self, job: AnyJob, future: Future[str]) -> str:
         """What went wrong, or nothing."""
         return future.result()
 
@@ -50,7 +50,7 @@ class Local:
             with contextlib.suppress(BrokenPipeError), process:
                 pass
 
-    def _run(self, job: Job) -> str:
+    def _run(self, job: AnyJob) -> str:
         process = getattr(self._own, "process", None)
         if process is None or process.poll() is not None:
             with self._starting:

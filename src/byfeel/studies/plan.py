@@ -1,9 +1,10 @@
 """Read a study file. Every mistake in it is found here, before any training."""
 
 import time
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from byfeel.core.errors import ByfeelError, require, require_known, require_within
 from byfeel.core.parameters import bounds_of, name_of, spelling
@@ -20,6 +21,7 @@ from byfeel.studies.design import MAX_ARMS, Contrast, Design, Setting, Treatment
 from byfeel.studies.metrics import metrics_of
 from byfeel.tasks import TASKS, load_task
 
+T = TypeVar("T")
 MAX_SEEDS = 100
 KEYS = (
     *("title", "task", "robot", "object", "metric", "margin", "seeds"),
@@ -60,14 +62,19 @@ class Plan:
 
 
 def read_plan(path: Path) -> Plan:
+    return read_with(plan_of, path)
+
+
+def read_with(reader: Callable[[dict[str, Any], Path], T], path: Path) -> T:
     values = read_toml(path)
     try:
-        return _plan(Table(values, KEYS), path)
+        return reader(values, path)
     except ByfeelError as error:
         raise ByfeelError(f"{path}: {error}") from None
 
 
-def _plan(table: Table, path: Path) -> Plan:
+def plan_of(values: dict[str, Any], path: Path) -> Plan:
+    table = Table(values, KEYS)
     task = _task(table.get("task", str, "spin"))
     usual, metrics = resolve(Recipe(), load_task(task)), metrics_of(load_task(task))
     chosen = {
@@ -80,7 +87,7 @@ def _plan(table: Table, path: Path) -> Plan:
     require_within(f"The margin for {metric}", margin, 1e-4, 0.5 if metrics[metric].share else 1e3)
     model = fold(table.get("model", str, "makers"))
     require_known("model", model, MODELS)
-    seeds = _seeds(table)
+    seeds = seeds_of(table)
     episodes = table.get("episodes", int, 64)
     seconds = table.get("seconds", float, load_task(task).scored_seconds / 2)
     for seed in seeds:
@@ -123,7 +130,7 @@ def _task(text: str) -> str:
     return spelling(load_task(text.casefold()), TASKS)
 
 
-def _seeds(table: Table) -> list[int]:
+def seeds_of(table: Table) -> list[int]:
     """A list names them. A number says how many, from seed 1 on."""
     seeds, listed = table.get_list("seeds", int, [5]), table.is_list("seeds")
     require_within("The number of seeds", len(seeds) if listed else seeds[0], 2, MAX_SEEDS)
@@ -146,25 +153,35 @@ def budget(amount: float, unit: str) -> Budget:
     return Budget(amount, unit, time.process_time)
 
 
-def _arms(
-    tables: dict[str, Any], base: Treatment, folder: Path
-) -> tuple[dict[str, Treatment], list[Contrast], list[Trained]]:
-    """An arm is the one that it is `against`, by default the first, with what it lists changed."""
+def arm_tables(
+    tables: dict[str, Any], keys: Sequence[str]
+) -> Iterator[tuple[str, Table, str | None]]:
+    """Each arm's name and settings, and the earlier arm that it is compared with."""
     require_within("The number of arms", len(tables), 1, MAX_ARMS)
-    arms, contrasts, given = dict[str, Treatment](), [], dict[str, Trained]()
+    names: list[str] = []
     for name, values in tables.items():
         require(
             name.isprintable() and 0 < len(name.strip()) <= len(name) <= 80,
             f"The arm name {name!r:.100} must be 1 to 80 printable characters.",
         )
         require(type(values) is dict, f"Put `{name}` below a heading such as [arms.baseline].")
-        keys = ("against", "start", "teacher", "task", "senses", *ARM_KEYS)
-        table = Table(values, keys, f"the arm {name!r}")
-        against = None
-        if arms or "against" in table:
-            against = _earlier(table.get("against", str, next(iter(arms), "")), arms, name)
-            contrasts.append(Contrast(name, against))
-        require(fold(name) not in map(fold, arms), f"The arm {name!r} is given twice.")
+        table, against = Table(values, ("against", *keys), f"the arm {name!r}"), None
+        if names or "against" in table:
+            against = _earlier(table.get("against", str, next(iter(names), "")), names, name)
+        require(fold(name) not in map(fold, names), f"The arm {name!r} is given twice.")
+        names.append(name)
+        yield name, table, against
+
+
+def _arms(
+    tables: dict[str, Any], base: Treatment, folder: Path
+) -> tuple[dict[str, Treatment], list[Contrast], list[Trained]]:
+    """An arm is the one that it is `against`, by default the first, with what it lists changed."""
+    arms, contrasts, given = dict[str, Treatment](), [], dict[str, Trained]()
+    for name, table, against in arm_tables(
+        tables, ("start", "teacher", "task", "senses", *ARM_KEYS)
+    ):
+        contrasts += [Contrast(name, against)] if against else []
         start = base if against is None else arms[against]
         changes = {key: table.get(key, kind) for key, kind in ARM_KEYS.items() if key in table}
         changes = {key: x.strip().casefold() if type(x) is str else x for key, x in changes.items()}
@@ -200,7 +217,7 @@ def _arms(
     return arms, contrasts, list(given.values())
 
 
-def _earlier(wanted: str, arms: dict[str, Treatment], name: str) -> str:
+def _earlier(wanted: str, arms: Collection[str], name: str) -> str:
     require(bool(arms), f"The first arm, {name!r}, cannot be `against`, or `start` from, another.")
     wanted = next((known for known in arms if fold(known) == fold(wanted)), wanted)
     require_known(f"arm, of those above {name!r}:", wanted, arms)

@@ -131,12 +131,15 @@ class Results:
     failures: list[Failure]
 
     def summary(self) -> dict[str, Any]:
-        """As JSON's types, with each comparison's ruling spread into it."""
-        whole = asdict(self)
-        unknown = dict.fromkeys(Ruling.__dataclass_fields__)
-        for comparison in whole["comparisons"]:
-            comparison.update(comparison.pop("ruling") or unknown)
-        return whole
+        return spread(asdict(self))
+
+
+def spread(results: dict[str, Any]) -> dict[str, Any]:
+    """With each comparison's ruling spread into it."""
+    unknown = dict.fromkeys(Ruling.__dataclass_fields__)
+    for comparison in results["comparisons"]:
+        comparison.update(comparison.pop("ruling") or unknown)
+    return results
 
 
 def conclude(measured: Measured, errors: Mapping[Job, str], look: int) -> Results:

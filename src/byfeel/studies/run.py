@@ -3,23 +3,27 @@
 import itertools
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from byfeel.core import files
 from byfeel.core.errors import require, require_within
 from byfeel.core.progress import Progress, Watcher, unwatched
-from byfeel.studies import cost
+from byfeel.core.tables import fold
+from byfeel.studies import cost, sight_results
 from byfeel.studies.cluster import Cluster
-from byfeel.studies.jobs import Job, copy_given, left_to_do, student_jobs
-from byfeel.studies.ledger import VERSION, open_ledger, read_ledger
+from byfeel.studies.jobs import AnyJob, copy_given, left_to_do, student_jobs
+from byfeel.studies.ledger import VERSION, AnyPlan, open_ledger, read_ledger
 from byfeel.studies.local import Local, default_workers
 from byfeel.studies.page import write_page
-from byfeel.studies.plan import Plan, read_plan
+from byfeel.studies.plan import Plan, plan_of, read_with
 from byfeel.studies.results import Measured, Results, conclude
+from byfeel.studies.sight import TASK, sight_plan
+from byfeel.studies.sight_results import SightResults
 
 MAX_WORKERS = 1024
 SOURCE = "as-run.toml"
@@ -36,28 +40,43 @@ def study(
     ray: str | None = None,
     watch: Watcher = unwatched,
     announce: Callable[[str], None] = _to_stderr,
-) -> Results:
+) -> Results | SightResults:
     """Run the study in `file`, or carry on with it. `ray` is a running cluster's address.
 
     `announce` is told the cost, before any training, and each failure as it happens.
     """
     require(workers is None or ray is None, "Give workers or ray, not both.")
     plan, root, workers = _prepare(file, out, workers)
-    students = student_jobs(plan)
     with open_ledger(root, plan) as ledger:
-        copy_given(plan, root)
-        left, errors = cost.estimate(left_to_do(students, root), root), {}
+        if isinstance(plan, Plan):
+            copy_given(plan, root)
+        left, arms = _left(plan, root)
         pool = Cluster(root, ray) if ray is not None and left else Local(root, workers)
         with closing(pool):
-            look = ledger.look(plan, students)
-            announce(cost.total(left, len(students), len(plan.seeds), pool.workers, look).text())
+            announce(
+                cost.total(left, arms, len(plan.seeds), pool.workers, ledger.look(plan)).text()
+            )
             errors = _perform(left, pool, root, watch, announce)
-        measured = Measured(plan, students, root)
-        results = conclude(measured, errors, ledger.look(plan, students, note=measured.any()))
+        if isinstance(plan, Plan):
+            measured = Measured(plan, student_jobs(plan), root)
+            results = conclude(measured, errors, ledger.look(plan, note=measured.any()))
+            trials, draw = (
+                measured.trials(),
+                partial(write_page, results=results, measured=measured),
+            )
+        else:
+            marks = sight_results.marks_of(plan, root)
+            results = sight_results.conclude(
+                plan, marks, errors, ledger.look(plan, bool(marks)), root
+            )
+            trials, draw = (
+                sight_results.trials(plan, marks),
+                partial(sight_results.write_page, results=results),
+            )
         _keep_earlier(root, plan.source)
         files.write_document(root / "results.json", "results", VERSION, results.summary())
-        files.write_table(root / "trials.csv", measured.trials())
-        write_page(root / "report.html", results, measured)
+        files.write_table(root / "trials.csv", trials)
+        draw(root / "report.html")
     return results
 
 
@@ -66,19 +85,30 @@ def study_cost(
 ) -> cost.Cost:
     """Check the study in `file` and say what is left of it. Nothing is trained or written."""
     plan, root, workers = _prepare(file, out, workers)
-    students = student_jobs(plan)
-    look = read_ledger(root, plan).look(plan, students)
-    left = cost.estimate(left_to_do(students, root), root)
-    return cost.total(left, len(students), len(plan.seeds), workers, look)
+    look = read_ledger(root, plan).look(plan)
+    return cost.total(*_left(plan, root), len(plan.seeds), workers, look)
 
 
 def _prepare(
     file: str | Path, out: str | Path | None, workers: int | None
-) -> tuple[Plan, Path, int]:
+) -> tuple[AnyPlan, Path, int]:
     path, workers = files.user_path(file), default_workers() if workers is None else workers
     require_within("workers", workers, 1, MAX_WORKERS)
     root = Path("runs") / path.stem if out is None else files.user_path(out)
-    return read_plan(path), root, workers
+    return read_with(_plan, path), root, workers
+
+
+def _plan(values: dict[str, Any], path: Path) -> AnyPlan:
+    sees = any(fold(key) == "task" and fold(str(x)) == TASK for key, x in values.items())
+    return (sight_plan if sees else plan_of)(values, path)
+
+
+def _left(plan: AnyPlan, root: Path) -> tuple[Mapping[Any, float], int]:
+    """Each unfinished job's expected seconds, and the number of arms."""
+    if isinstance(plan, Plan):
+        return cost.estimate(left_to_do(student_jobs(plan), root), root), len(plan.design.arms)
+    jobs = itertools.chain(*zip(*plan.arms.values(), strict=True))
+    return {job: job.seconds for job in jobs if not job.trained(root)}, len(plan.arms)
 
 
 def _keep_earlier(root: Path, source: str) -> None:
@@ -95,18 +125,18 @@ def _keep_earlier(root: Path, source: str) -> None:
 
 
 def _perform(
-    left: dict[Job, float],
+    left: Mapping[AnyJob, float],
     pool: Local | Cluster,
     root: Path,
     watch: Watcher,
     announce: Callable[[str], None],
-) -> dict[Job, str]:
+) -> dict[Any, str]:
     """`left` has each job's expected seconds. Returns what went wrong with those that failed."""
-    running: dict[Future[Any], Job] = {}
-    waiting, ended, errors = list(left), set[Job](), {}
+    running: dict[Future[Any], AnyJob] = {}
+    waiting, ended, errors = list(left), set[AnyJob](), {}
     spent, clock = 0.0, time.monotonic()
 
-    def end(job: Job, error: str) -> None:
+    def end(job: AnyJob, error: str) -> None:
         ended.add(job)
         if error:
             errors[job] = error

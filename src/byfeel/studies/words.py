@@ -1,5 +1,7 @@
 """A study's results in words, for the terminal and for the report."""
 
+import functools
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from byfeel.core.errors import printable
@@ -8,7 +10,7 @@ from byfeel.stats.replicates import Ruling, unseen_share
 from byfeel.stats.verdicts import Verdict
 from byfeel.studies.metrics import CONSTANT, METRICS, Metric
 from byfeel.studies.plan import MAX_SEEDS
-from byfeel.studies.results import Finding, Results
+from byfeel.studies.results import Comparison, Failure, Finding, Results
 
 Row = dict[str, str]
 NO_RESULT = "no result"
@@ -42,15 +44,19 @@ def method(results: Results) -> str:
 
 
 def comparison_rows(results: Results) -> list[Row]:
+    return compared(results.comparisons, functools.partial(_amount, results))
+
+
+def compared(comparisons: Sequence[Comparison], amount: Callable[[Estimate], str]) -> list[Row]:
     return [
         {
             "Arm": x.arm,
             "Against": x.against,
-            "Gain": _gain(x.ruling, results),
+            "Gain": amount(x.ruling.gain) if x.ruling else "",
             "Corrected p": f"{x.ruling.p:.2g}" if x.ruling else "",
             "Verdict": _verdict(x.ruling),
         }
-        for x in results.comparisons
+        for x in comparisons
     ]
 
 
@@ -103,17 +109,24 @@ def describe(results: Results) -> str:
         figure = arm.figures.get(results.metric)
         shown = figure.text(metric.digits, metric.scale, f" {metric.unit}") if figure else NO_RESULT
         lines.append(f"  {name:{max(map(len, results.arms))}}  {shown}")
-    lines.append("")
-    for row in comparison_rows(results):
-        gain = f"; gain {row['Gain']}" if row["Gain"] else ""
-        lines.append(f"{row['Arm']} against {row['Against']}: {row['Verdict']}{gain}")
+    lines += ["", *verdict_lines(comparison_rows(results))]
     for row in sense_rows(results):
         lines += ["", row.pop("Sense"), *(f"  {name}: {text}" for name, text in row.items())]
-    lines += ["", *(f"Failed: {x.folder}: {x.error}" for x in results.failures)]
-    if results.failures:
-        lines.append("The same command tries the failures again.")
-    lines.append(f"Report: {Path(results.folder) / 'report.html'}")
-    return "\n".join(map(printable, lines))
+    return "\n".join(map(printable, lines + closing_lines(results.failures, results.folder)))
+
+
+def verdict_lines(rows: Sequence[Row]) -> list[str]:
+    return [
+        f"{x['Arm']} against {x['Against']}: {x['Verdict']}"
+        + bool(x["Gain"]) * f"; gain {x['Gain']}"
+        for x in rows
+    ]
+
+
+def closing_lines(failures: Sequence[Failure], folder: str) -> list[str]:
+    again = ["The same command tries the failures again."] if failures else []
+    failed = [f"Failed: {x.folder}: {x.error}" for x in failures]
+    return ["", *failed, *again, f"Report: {Path(folder) / 'report.html'}"]
 
 
 def _text(estimate: Estimate | None, metric: Metric) -> str:
@@ -121,8 +134,12 @@ def _text(estimate: Estimate | None, metric: Metric) -> str:
 
 
 def _gain(ruling: Ruling | None, results: Results) -> str:
+    return _amount(results, ruling.gain) if ruling else ""
+
+
+def _amount(results: Results, gain: Estimate) -> str:
     metric = METRICS[results.metric]
-    return ruling.gain.text(metric.digits, metric.scale, f" {gain_unit(results)}") if ruling else ""
+    return gain.text(metric.digits, metric.scale, f" {gain_unit(results)}")
 
 
 def _verdict(ruling: Ruling | None, words: dict[Verdict, str] | None = None) -> str:

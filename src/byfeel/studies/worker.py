@@ -13,11 +13,11 @@ def attempt(sent: dict[str, Any], root: Path) -> str:
     """Perform a job on one core. Returns what went wrong, or nothing."""
     import torch
 
-    from byfeel.studies.jobs import Job
+    from byfeel.studies.jobs import job_from
 
     torch.set_num_threads(1)
     try:
-        Job.from_dict(sent).perform(root)
+        job_from(sent).perform(root)
     except Exception as error:  # One arm's fault, of any kind, must not cost the others.
         return f"{type(error).__name__}: {error}"
     return ""

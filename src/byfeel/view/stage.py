@@ -1,4 +1,4 @@
-"""The hand, the object, the policy's guess and any goal, as a viser scene with z up."""
+"""The hand, the object, the policy's guess, any goal and any camera's view, with z up."""
 
 import contextlib
 import io
@@ -9,12 +9,16 @@ import numpy as np
 import viser
 from scipy.spatial.transform import Rotation
 
+from byfeel.pictures.drawing import with_keypoints
 from byfeel.robots.surface import drawn_geoms, geom_surface
 from byfeel.score.driver import Driver
 from byfeel.sim import OBJECT
+from byfeel.splats import look_at
 from byfeel.tasks import Reorient
 
 GUESS_COLOUR = (220, 30, 140)
+EYE = np.array([0.07, 0.065, 0.095])
+"""Where the viewer first stands, from the object, m."""
 
 
 @contextlib.contextmanager
@@ -74,8 +78,23 @@ class Stage:
                 cast_shadow=False,
                 receive_shadow=False,
             )
+        self.screen = None
+        if driver.eyes:
+            reach = 1.25 * max(reach, 1)
+            self.screen = nodes.add_image(
+                "/screen",
+                np.zeros((2, 2, 3), np.uint8),
+                *[1.9 * size] * 2,
+                format="jpeg",
+                wxyz=Rotation.from_matrix(look_at(EYE, [0, 0, 0], [0, 0, 1])[0, :3, :3].T).as_quat(
+                    scalar_first=True
+                ),
+                position=centre + size * np.array([1.5, -1.9, 0.6]),
+                cast_shadow=False,
+                receive_shadow=False,
+            )
         server.initial_camera.look_at = centre - [0, 0, 0.02]
-        server.initial_camera.position = centre + np.array([0.07, 0.065, 0.095]) * max(reach, 1)
+        server.initial_camera.position = centre + EYE * max(reach, 1)
         self.resize()
 
     def resize(self) -> None:
@@ -91,6 +110,8 @@ class Stage:
         self.guess.position = driver.guess[0].numpy()
         if "guess_object_quat" in driver.outputs:
             self.guess.wxyz = driver.outputs["guess_object_quat"][0].numpy()
+        if self.screen and driver.eyes and driver.eyes.view:
+            self.screen.image = np.asarray(with_keypoints(*driver.eyes.view))
         if self.goal:
             self.goal.wxyz = driver.env.world.command[0].numpy()
 

@@ -30,7 +30,7 @@ class _Flat(nn.Module):
             parametrize.register_parametrization(layer, "weight", _Widened(), unsafe=True)
 
     def forward(self, inputs: list[Tensor]) -> tuple[Tensor, ...]:
-        return tuple(self.network(inputs[0]))
+        return tuple(self.network(inputs[0])[0])
 
 
 @torch.no_grad()

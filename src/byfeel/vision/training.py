@@ -9,20 +9,21 @@ import torch
 
 from byfeel.core.draws import Draws
 from byfeel.learn.muon import MuonAndAdam
-from byfeel.learn.precision import fast_precision
+from byfeel.pictures.shots import Staging
+from byfeel.pictures.studio import Studio
 from byfeel.runtime.estimator import Description, Seen
-from byfeel.vision.network import Network, losses
-from byfeel.vision.pictures import Studio
+from byfeel.vision.labels import labelled
+from byfeel.vision.network import Network
 
 
 @dataclass(frozen=True)
 class SightSettings:
-    side: int = 96
-    gaussians: int = 9000
+    side: int = 64
+    gaussians_a_pixel: float = 1.25
     """Of a splat that is made from a mesh."""
-    batch: int = 48
-    learning_rate: float = 1e-3
-    warm_up: int = 40
+    batch: int = 96
+    learning_rate: float = 3e-3
+    warm_up: int = 30
     """Batches."""
 
 
@@ -31,17 +32,15 @@ class SightTraining:
         self,
         network: Network,
         studio: Studio,
+        staging: Staging,
         description: Description,
         settings: SightSettings,
         draws: Draws,
     ) -> None:
         self.network = network.to(memory_format=torch.channels_last).train()  # type: ignore
         self._studio, self._description, self._settings = studio, description, settings
-        self.steps_per_iteration, self._key, self._batches = (
-            settings.batch,
-            draws.key("pictures"),
-            0,
-        )
+        self._staging, self._key, self._batches = staging, draws.key("pictures"), 0
+        self.steps_per_iteration = settings.batch
         free = [x for x in network.parameters() if x.requires_grad]
         # Muon takes matrices, so it is given each filter bank as one, in the same memory.
         self._matrices = {x: _flat(x.detach()) for x in free if x.ndim == 4 and x.shape[1] > 1}
@@ -52,15 +51,13 @@ class SightTraining:
         settings, start = self._settings, time.perf_counter()
         self._batches += 1
         rng = np.random.default_rng([self._key, self._batches])
-        batch = self._studio.batch(settings.batch, self._description, rng)
+        batch = labelled(self._studio, self._staging, settings.batch, self._description, rng)
         drawn = time.perf_counter()
         for group in self._optimiser.param_groups:
             pace = min(1.0, self._batches / settings.warm_up, 1.5 * (1 - done))
             group["lr"] = settings.learning_rate * pace
-        with fast_precision():
-            seen = self.network(torch.from_numpy(batch.pictures))
         truth = Seen(*map(torch.from_numpy, batch.truth))
-        terms = losses(seen, truth)
+        seen, terms = self.network.losses(torch.from_numpy(batch.pictures), truth)
         self.network.zero_grad()
         torch.stack(list(terms.values())).sum().backward()
         for weight, matrix in self._matrices.items():

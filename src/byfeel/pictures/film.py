@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from byfeel.pictures.backdrops import backdrops
 from byfeel.splats import Image
 from byfeel.splats.compiled import F, U, kernel, share
-from byfeel.vision.backdrops import backdrops
 
-TAPS, REACH = 9, 8
+TAPS, REACH = 9, 4
 _LUMA = np.array([0.299, 0.587, 0.114])
 _SQUARE = np.stack(np.meshgrid([-1, 0, 1], [-1, 0, 1]), -1).reshape(-1, 2)
 
@@ -31,7 +31,7 @@ class Effects(NamedTuple):
     @staticmethod
     def draw(count: int, rng: np.random.Generator) -> "Effects":
         """Those of Bhardwaj et al. (see NOTICE): motion and box blur, colour jitter, hue,
-        brightness, contrast, saturation, gamma and sensor noise."""
+        brightness, contrast, saturation, gamma and sensor noise. A colour cast is byfeel's."""
 
         def sometimes(
             chance: float, low: float, high: float, usual: float, *more: int
@@ -52,7 +52,9 @@ class Effects(NamedTuple):
         ).as_matrix()
         vivid, contrast, bright = (sometimes(0.5, 0.5, 1.5, 1, 1, 1) for _ in range(3))
         mix = hue @ (_LUMA + vivid * (np.eye(3) - _LUMA)) * sometimes(0.5, 0.8, 1.2, 1, 3, 1)
-        colour = bright * np.dstack([contrast * mix, 0.3 * (1 - contrast).repeat(3, 1)])
+        cast = 1 - sometimes(0.3, 0, 1.3, 0, 1, 1) * rng.random((count, 3, 1))
+        cast = (cast + 1 - cast.max(1, keepdims=True)).clip(0.08)
+        colour = bright * cast * np.dstack([contrast * mix, 0.3 * (1 - contrast).repeat(3, 1)])
         noisy = sometimes(0.5, 0, 1, 0.1, 1) ** 2 * rng.random((count, 2)) * [0.06, 0.08]
         return Effects(taps, colour, np.c_[sometimes(0.5, -0.6, 0.9, 0), noisy])
 

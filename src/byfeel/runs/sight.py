@@ -1,0 +1,207 @@
+"""`byfeel see`: train, export, examine, report. Finished parts are not redone."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from byfeel.core import files
+from byfeel.core.draws import Draws
+from byfeel.core.errors import require, require_known
+from byfeel.core.progress import Progress, Watcher, unwatched
+from byfeel.core.sight import NO_AUGMENTATION, SightRecipe
+from byfeel.objects import load_object
+from byfeel.pictures.shots import Staging
+from byfeel.pictures.studio import AUGMENTATIONS, Studio
+from byfeel.report.sight import Gallery, write_sight_report
+from byfeel.runs.folder import claim
+from byfeel.runs.stage import Budget, Learner, run_stage
+from byfeel.runs.train import REPORT
+from byfeel.runtime import Policy, load
+from byfeel.runtime.bundle import MANIFEST, SHIPPED
+from byfeel.runtime.estimator import ERRORS, IN_RUN, VERSION, Description, Estimator
+from byfeel.splats import Splat
+from byfeel.vision import papers
+from byfeel.vision.exam import Exam, Row, error_model, mark
+from byfeel.vision.export import export
+from byfeel.vision.labels import spread_over
+from byfeel.vision.network import KEYPOINTS, PATCHES, Network, backbone_of, levels_of
+from byfeel.vision.rollouts import staged_by
+from byfeel.vision.sight import Sight
+from byfeel.vision.training import SightSettings, SightTraining
+
+MINUTES = 45.0
+STAGE, MARKS = "sight", "marks.json"
+EXAM_GAUSSIANS = 30_000
+
+
+class Seeing:
+    """Checks a recipe, and makes each of its parts when it is first needed."""
+
+    def __init__(self, name: str, recipe: SightRecipe) -> None:
+        for group in recipe.augment:
+            require_known("augmentation", group, (*AUGMENTATIONS, NO_AUGMENTATION))
+        levels_of(recipe.backbone)
+        self.held, self.policy = load_object(name), _policy(recipe)
+        self.settings, self.draws = SightSettings(side=recipe.pixels), Draws(recipe.seed, STAGE)
+        self.recipe = replace(
+            recipe,
+            robot=self.policy and self.policy.manifest.robot,
+            # A policy is known by its content, so that no estimator holds a user's path.
+            policy=self.policy and files.digest(asdict(self.policy.manifest))[:16],
+            augment=tuple(x for x in AUGMENTATIONS if x in recipe.augment) or (NO_AUGMENTATION,),
+        )
+
+    @property
+    def config(self) -> dict[str, Any]:
+        options = {"task": "see", "object": self.held.name, **asdict(self.recipe)}
+        return {"options": options, "object": self.held.checksums(), STAGE: asdict(self.settings)}
+
+    @cached_property
+    def splat(self) -> Splat:
+        return self.held.splat(round(self.settings.gaussians_a_pixel * self.settings.side**2))
+
+    @cached_property
+    def staging(self) -> Staging:
+        return self._staging(self.draws)
+
+    def _staging(self, draws: Draws) -> Staging:
+        if self.policy:
+            return staged_by(self.policy, self.held, self.splat.colours, draws)
+        return Staging(self.held, self.splat.colours)
+
+    @cached_property
+    def description(self) -> Description:
+        held, surface = self.held, self.held.appearance()
+        return Description(
+            object=held.name,
+            side=self.settings.side,
+            radius=held.radius,
+            keypoints=spread_over(held.outline, KEYPOINTS).tolist(),
+            outline=held.outline.tolist(),
+            surface=spread_over(surface.sample(4000, seed=0), PATCHES + 1)[1:].tolist(),  # type: ignore
+            file_to_object=held.file_to_object.tolist(),
+            made_by={"byfeel": version("byfeel"), "recipe": asdict(self.recipe)},
+        )
+
+    def learn(self, budget: Budget, folder: Path, watch: Watcher) -> dict[str, Any]:
+        recipe, resumed = self.recipe, (folder / f"{STAGE}.checkpoint").exists()
+
+        def build() -> Learner:
+            network = Network(
+                backbone_of(recipe.backbone, recipe.pretrained and not resumed), self.description
+            )
+            augment = [x for x in recipe.augment if x != NO_AUGMENTATION]
+            studio = Studio(self.splat, self.staging.solids, self.settings.side, augment)
+            parts = (studio, self.staging, self.description, self.settings, self.draws)
+            return SightTraining(network, *parts)
+
+        stage = run_stage(STAGE, build, budget, self.draws, folder, watch)
+        if not (folder / IN_RUN).exists():
+            watch(Progress("export", 0.0))
+            network = Network(backbone_of(recipe.backbone, False), self.description)
+            network.load_state_dict(stage["weights"])
+            export(network, self.description, folder / IN_RUN)
+            watch(Progress("export", 1.0))
+        return stage
+
+    def examine(self, estimator: Estimator, gallery: Gallery, watch: Watcher) -> dict[str, Any]:
+        """On scenes that no training meets, whatever its seed."""
+        draws, count = Draws(self.recipe.seed, "exam"), self.recipe.pictures
+        staging, rows, skipped = self._staging(draws), defaultdict[str, list[Row]](list), None
+        splat = self.held.splat(EXAM_GAUSSIANS)
+        sources = {
+            "exam": papers.own_pictures(splat, staging, count, draws.key("own")),
+            "MuJoCo's exam": papers.mujoco_pictures(self.held, staging, count, draws.key("mujoco")),
+        }
+        try:
+            for stage, pictures in sources.items():
+                for name, picture in pictures:
+                    row, sighting = mark(estimator, picture)
+                    rows[name].append(row)
+                    gallery.add(name, picture, sighting, estimator.description)
+                    watch(Progress(stage, int(picture.name) / count))
+                watch(Progress(stage, 1.0))
+        except papers.NoOpenGLError as error:
+            skipped = str(error)
+        return {"rows": rows, "skipped": skipped}
+
+
+def see(
+    held: str,
+    recipe: SightRecipe | None = None,
+    out: str | Path | None = None,
+    watch: Watcher = unwatched,
+    clock: Callable[[], float] = time.monotonic,
+) -> Sight:
+    """Train an estimator of an object's pose into `out`, or carry on with the same one there."""
+    seeing = Seeing(held, recipe or SightRecipe())
+    recipe = seeing.recipe
+    folder = _default_folder(seeing) if out is None else files.user_path(out)
+    budget = Budget(60 * (recipe.minutes or MINUTES), "seconds", clock)
+    with claim(folder, seeing.config, REPORT):
+        require(
+            (folder / f"{STAGE}.safetensors").exists() or not (folder / IN_RUN).exists(),
+            f"{folder} has lost {STAGE}.safetensors. Restore it, or choose another --out.",
+        )
+        stage = seeing.learn(
+            Budget(recipe.steps, "steps") if recipe.steps else budget, folder, watch
+        )
+        estimator, gallery = Estimator(folder / IN_RUN), Gallery()
+        if unfinished := not all(
+            (folder / x).exists() for x in (REPORT, MARKS, Path(IN_RUN, ERRORS))
+        ):
+            marks = seeing.examine(estimator, gallery, watch)
+            errors = error_model(marks["rows"][papers.OWN])
+            files.write_document(folder / IN_RUN / ERRORS, "errors", VERSION, errors)
+            files.write_document(folder / MARKS, "marks", VERSION, marks)
+        sight = read_sight(folder, stage)
+        if unfinished:
+            files.write_table(folder / "curves.csv", stage["curve"])
+            files.write_table(folder / "trials.csv", sight.trials())
+            write_sight_report(folder / REPORT, sight, estimator, stage["curve"], gallery)
+    return sight
+
+
+def read_sight(folder: Path, stage: dict[str, Any]) -> Sight:
+    marks = files.read_document(folder / MARKS, "marks", VERSION)
+    return Sight(
+        folder=folder,
+        exams={name: Exam.of(rows) for name, rows in marks["rows"].items()},
+        skipped=marks["skipped"],
+        training_pictures=stage["steps"],
+        training_seconds=stage["seconds"],
+        picture_share=float(np.mean([row["picture_share"] for row in stage["curve"]])),
+    )
+
+
+def _policy(recipe: SightRecipe) -> Policy | None:
+    """The one named, or else the robot's shipped one."""
+    if recipe.policy is None and recipe.robot is None:
+        return None
+    shipped = sorted(path.parent for path in SHIPPED.glob(f"{recipe.robot}-*/{MANIFEST}"))
+    require(
+        recipe.policy is not None or bool(shipped),
+        f"No policy is shipped for the robot {recipe.robot!r}. Train one, and give it as --policy.",
+    )
+    policy = load(recipe.policy or shipped[0])
+    require(
+        recipe.robot in (None, policy.manifest.robot),
+        f"{policy.folder} drives the robot {policy.manifest.robot}, not {recipe.robot}.",
+    )
+    return policy
+
+
+def _default_folder(seeing: Seeing) -> Path:
+    """The same options always give the same folder, so repeating a command resumes it."""
+    usual = asdict(SightRecipe())
+    chosen = {name: x for name, x in asdict(seeing.recipe).items() if x != usual[name]}
+    return (
+        Path("runs") / f"see-{seeing.held.name}{f'-{files.digest(chosen)[:6]}' if chosen else ''}"
+    )
