@@ -13,6 +13,8 @@ from byfeel.core import rotations
 from byfeel.core.draws import Draws
 from byfeel.core.errors import ByfeelError
 from byfeel.runs.camera import with_camera
+from byfeel.runs.learning import Learning
+from byfeel.runs.teachers import find_teacher
 from byfeel.score.driver import Driver
 from byfeel.senses import Camera, load_sense
 from byfeel.senses import camera as model
@@ -71,6 +73,7 @@ def test_a_camera_takes_its_estimators_errors_but_for_those_that_are_set():
         ({"estimator": SHIPPED, "senses": ("joints",)}, "needs camera"),
         ({"estimator": "nowhere"}, "holds no estimator"),
         ({"teacher": "allegro-reorient", "keep_student": True, "memory": "lstm"}, "another shape"),
+        ({"senses": ("joints",)}, "without the object's pose"),
         ({"teacher": "orca-spin"}, "allegro-reorient"),
     ],
 )
@@ -97,6 +100,10 @@ def test_poses_come_from_pixels_a_tick_late_and_resume_exactly():
     state = driver.state_dict()
     again.load_state_dict(torch.utils._pytree.tree_map_only(torch.Tensor, torch.clone, state))
     torch.testing.assert_close(tick(again), tick(driver))
+    sent = driver.env.world.targets
+    driver.eyes.tracks[0, -1] = 99
+    tick(driver)
+    assert (driver.env.world.targets == sent).all(1).tolist() == [True, False]
 
 
 @needs_menagerie
@@ -109,6 +116,13 @@ def test_a_camera_run_keeps_a_student_carries_its_estimator_and_is_scored_from_p
     moved = shutil.copytree("run/policy", "moved")
     assert byfeel.load_estimator(moved).digest == byfeel.load_estimator(SHIPPED).digest
     assert "true keypoints" in Path("run/report.html").read_text()
+
+
+def test_a_kept_student_takes_the_new_objects_seat():
+    student = Learning("reorient", Recipe(object="toy")).new_student()
+    seat = student.object_home.clone()
+    student.load_state_dict(find_teacher("allegro-reorient").student(student))
+    assert torch.equal(student.object_home, seat)
 
 
 def test_each_shipped_file_is_small():

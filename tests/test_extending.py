@@ -14,6 +14,7 @@ from byfeel.tasks import TASKS
 
 HOW_TO = (Path(__file__).resolve().parents[1] / "docs/extending.md").read_text()
 DEFINITIONS, COMMANDS, USE = re.findall(r"```\w+\n(.*?)```", HOW_TO, re.DOTALL)
+IMPORTS = "from byfeel.tasks import Reorient\n"
 
 
 @pytest.fixture(autouse=True)
@@ -65,8 +66,10 @@ def test_a_job_carries_its_definitions_and_is_another_job_once_they_change():
         ("class Broken(", "SyntaxError"),
         (DEFINITIONS.replace("Slide", "Spin"), "built in"),
         (DEFINITIONS.replace("def rewards", "def reward"), "must define `rewards`"),
+        (f"{IMPORTS}class Tight(Reorient):\n  drop_cost = 1.0", "give Tight.drop_cost a type"),
+        (f"{IMPORTS}class Tight(Reorient):\n  grip: list = [1]", "a type and a default"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_a_faulty_file_is_refused_with_the_cause(text, message):
     Path("mine.py").write_text(text)

@@ -22,6 +22,7 @@ from byfeel.robots.linkage import Linkage, driven_names
 from byfeel.robots.mechanism import copy_mechanism
 from byfeel.robots.mount import mount
 from byfeel.sim import Scene
+from byfeel.sim.shapes import add_object
 
 # A palm that faces +z, with three fingers along +x and a thumb along +y: each root and heading.
 ROOTS = {"a": ("0.045 -0.025 0", 0), "b": ("0.045 0 0", 0), "c": ("0.045 0.025 0", 0)}
@@ -355,3 +356,13 @@ def test_the_shadow_hand_is_added_from_its_task_scene():
     assert result.coupled == [f"robot0:{finger}FJ0" for finger in "FMRL"]
     assert not result.notes.warnings
     assert all(trial.rests > 0.9 and trial.rpm > 0.8 for trial in result.trials.values())
+
+
+def test_an_object_takes_neither_scale_nor_contact_masks_from_a_hands_defaults():
+    defaults = '<mesh scale="0.001 0.001 0.001"/><geom contype="0" conaffinity="0"/>'
+    spec = mujoco.MjSpec.from_string(f"<mujoco><default>{defaults}</default></mujoco>")
+    add_object(spec, load_object("toy"), "makers", np.zeros(3))
+    model = spec.compile()
+    assert (
+        model.geom_rbound.max() > 0.03 and model.geom_contype.all() and model.geom_conaffinity.all()
+    )

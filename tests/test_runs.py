@@ -94,8 +94,18 @@ def test_a_folder_serves_one_process_and_one_set_of_settings(tmp_path):
     config = {"options": {"seed": 0}, "teacher": {"envs": 1}}
     with claim(tmp_path, config, "done"), pytest.raises(ValueError, match="Another process"):
         claim(tmp_path, config, "done").__enter__()
+    (tmp_path / "teacher.checkpoint").touch()
     with pytest.raises(ValueError, match="other training settings"):
         claim(tmp_path, {**config, "teacher": {"envs": 2}}, "done").__enter__()
+
+
+def test_a_users_file_can_be_mended_only_until_something_has_been_learnt(tmp_path):
+    for code in ("faulty", "mended"):
+        with claim(tmp_path, {"options": {}, "task_code": code}, "done"):
+            assert code in (tmp_path / "config.json").read_text()
+    (tmp_path / "done").touch()
+    with pytest.raises(ValueError, match="a change to the task's file"):
+        claim(tmp_path, {"options": {}, "task_code": "edited"}, "done").__enter__()
 
 
 def test_a_run_begun_under_other_tuning_carries_on_and_records_it(tmp_path):
@@ -103,6 +113,7 @@ def test_a_run_begun_under_other_tuning_carries_on_and_records_it(tmp_path):
         config = {"options": {"seed": 0}, "teacher": {"entropy": entropy}}
         with claim(tmp_path, config, "done", tuning=["teacher"]):
             stored = json.loads((tmp_path / "config.json").read_text())
+            (tmp_path / "teacher.checkpoint").touch()
     assert (stored["teacher"], stored["begun_with"]) == (
         {"entropy": 3},
         {"teacher": {"entropy": 1}},

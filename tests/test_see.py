@@ -90,7 +90,12 @@ def test_a_follower_gives_poses_in_the_palms_frame_and_gives_up_on_a_lost_object
         turn = Rotation.from_quat(reading["object_quat"], scalar_first=True).as_matrix()
         np.testing.assert_allclose(camera[:3, :3] @ turn, follower.sighting.pose[:3, :3], atol=1e-6)
         assert np.linalg.norm(reading["object_pos"] - true[:3, 3]) < 0.03
+    assert all(follower.read(picture.rgb) for _ in range(5))
     assert [follower.read(blank) is None for _ in range(11)] == [False] * 9 + [True] * 2
+    assert follower.read(picture.rgb) and not [follower.read(blank) for _ in range(2)][-1]
+    elsewhere = byfeel.Follower(estimator, LENS, camera, true[:3, 3] + 0.2 * camera[2, :3])
+    elsewhere.track = elsewhere.track._replace(box=picture.box)
+    assert elsewhere.read(picture.rgb) is None and elsewhere.sighting
     for wrong, cause in ((camera.T, "transposed"), (poses(np.eye(3), [0, 0, 360]), "metres")):
         with pytest.raises(ByfeelError, match=cause):
             byfeel.Follower(estimator, LENS, wrong, [0, 0, 0])
@@ -181,6 +186,8 @@ def test_see_resumes_exactly_and_says_when_there_is_no_opengl(monkeypatch):
     assert byfeel.load_estimator("whole").digest == byfeel.load_estimator("stopped").digest
     with pytest.raises(ByfeelError, match="different run"):
         byfeel.see("toy", SightRecipe(steps=500, **QUICK), "whole")
+    with pytest.raises(ByfeelError, match="too many to drive a hand"):
+        byfeel.train("reorient", byfeel.Recipe(object="toy", estimator="whole"))
     graph = Path("whole/estimator/estimator.onnx")
     assert str(Path.cwd()).encode() not in graph.read_bytes()
     graph.write_bytes(graph.read_bytes()[:-9])
@@ -194,6 +201,7 @@ def test_see_resumes_exactly_and_says_when_there_is_no_opengl(monkeypatch):
         ("cub", {}, "Did you mean 'cube'"),
         ("cube", {"backbone": "resnet19"}, "timm has no model"),
         ("cube", {"backbone": "vit_tiny_patch16_224"}, "strides"),
+        ("cube", {"backbone": "swin_tiny_patch4_window7_224"}, "strides"),
         ("cube", {"augment": ("lights",)}, "Did you mean 'light'"),
         ("cube", {"robot": "shadow"}, "--policy"),
         ("cube", {"robot": "leap", "policy": "orca-spin"}, "drives the robot orca"),
@@ -239,6 +247,7 @@ def test_a_study_of_estimators_pairs_its_arms_and_is_not_trained_twice(album, ca
     assert "All are finished" in capsys.readouterr().err
 
 
+@needs_opengl
 def test_the_studies_of_estimators_are_checked_before_training():
     shutil.copy(Path(__file__).parents[1] / "studies/vision.toml", "v.toml")
     assert byfeel.study_cost("v.toml").estimators == 24

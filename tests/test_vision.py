@@ -66,10 +66,10 @@ def test_a_window_shows_what_its_own_camera_would_and_its_mask_goes_back(box):
     assert box_round(corners, LENS)[2:] == pytest.approx(np.ptp(project(corners, LENS), axis=0))
 
 
-@pytest.mark.parametrize(("robot", "each"), [(None, 10_000), ("orca", 10_000), (None, 1100)])
+@pytest.mark.parametrize(("robot", "each"), [(None, 2.5), ("orca", 2.5), (None, 0.27)])
 def test_the_labels_of_a_picture_give_back_its_pose(robot, each, monkeypatch):
     monkeypatch.setattr(rollouts, "SIMULATIONS", 8)
-    monkeypatch.setattr(labels, "GAUSSIANS_A_PICTURE", each)
+    monkeypatch.setattr(labels, "GAUSSIANS_A_PIXEL", each)
     studio, staging, about = studio_of(64, robot)
     batch = labels.labelled(studio, staging, 42, about, np.random.default_rng(0))
     truth = batch.truth
@@ -86,7 +86,7 @@ def test_the_labels_of_a_picture_give_back_its_pose(robot, each, monkeypatch):
 def test_a_network_learns_and_its_export_answers_as_it_does():
     torch.manual_seed(0)
     (studio, staging, about), settings = studio_of(32), SightSettings(batch=16, warm_up=3)
-    network = Network(backbone_of("resnet10t", pretrained=False), about)
+    network = Network(backbone_of("resnet10t", 32, pretrained=False), about)
     training = SightTraining(network, studio, staging, about, settings, Draws(0))
     losses = [training.iterate(0.0)["loss_mask"] for _ in range(25)]
     assert np.mean(losses[-5:]) < 0.7 * losses[0]

@@ -26,7 +26,8 @@ def build(noun: str, text: str, kinds: Mapping[str, type[T]]) -> T:
     """`noun` says what `kinds` are, for messages."""
     name, settings = name_of(text), text.partition(":")[2]
     require_known(noun, name, kinds, "For one of your own, add --include FILE.py.")
-    bounds = bounds_of(kinds[name])
+    kind: Any = kinds[name]
+    bounds = bounds_of(kind)
     require(bool(bounds) or not settings, f"The {noun} {name} has no parameters.")
     chosen: dict[str, float] = {}
     for setting in settings.split(",") if settings else ():
@@ -41,7 +42,9 @@ def build(noun: str, text: str, kinds: Mapping[str, type[T]]) -> T:
             ) from None
         require_known(f"parameter of {name}", key, bounds)
         require_within(f"{name}'s {key}", chosen[key], *bounds[key])
-    return kinds[name](**chosen)
+    whole = {x.name for x in fields(kind) if x.type in (int, "int")} & set(chosen)
+    require(all(chosen[x].is_integer() for x in whole), f"{text!r} needs a whole number.")
+    return kind(**chosen | {x: int(chosen[x]) for x in whole})
 
 
 def spelling(thing: Any, kinds: Mapping[str, type]) -> str:

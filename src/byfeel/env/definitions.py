@@ -1,6 +1,7 @@
 """Tasks and senses from users' own files. No stored file can cause one to be run."""
 
 import dataclasses
+import inspect
 import re
 import sys
 import traceback
@@ -53,7 +54,18 @@ def _register(kind: type, known: dict[str, type], filename: str, text: str) -> s
         name not in known or known[name] in SOURCES,
         f"{filename} defines {name}, which is built in. Rename the class.",
     )
-    if "__dataclass_fields__" not in vars(kind):
-        dataclasses.dataclass(frozen=True)(kind)
+    inherited = {x.name for x in dataclasses.fields(kind)} - set(inspect.get_annotations(kind))
+    for setting in sorted(inherited & set(vars(kind))):
+        raise ByfeelError(
+            f"{filename}: give {kind.__name__}.{setting} a type, as in `{setting}: float = 1`."
+        )
+    try:
+        if "__dataclass_fields__" not in vars(kind):
+            dataclasses.dataclass(frozen=True)(kind)
+        kind()
+    except (TypeError, ValueError) as error:
+        raise ByfeelError(
+            f"{filename}: each setting of {kind.__name__} needs a type and a default ({error})."
+        ) from None
     known[name], SOURCES[kind] = kind, (filename, text)
     return name

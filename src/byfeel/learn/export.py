@@ -90,7 +90,11 @@ def export(
             object_pos=tuple(scene.object_pos.round(6).tolist()),
             start_pose={**hand.held, **hand.home},
         ),
-        made_by={"byfeel": version("byfeel"), "recipe": asdict(recipe)},
+        made_by={
+            "byfeel": version("byfeel"),
+            "recipe": asdict(recipe),
+            "object": problem.object.checksums(),
+        },
         check=check,
     )
     partial = folder.with_name(folder.name + PARTIAL)

@@ -12,6 +12,7 @@ from byfeel.core import home
 from byfeel.core.errors import require
 from byfeel.core.files import user_path
 from byfeel.core.progress import Progress, Watcher, unwatched
+from byfeel.core.recipe import AUTO
 from byfeel.core.tables import Table
 from byfeel.objects import load_object
 from byfeel.onboarding.fingers import Fingers
@@ -47,7 +48,7 @@ def add_robot(
     """Add the hand in an MJCF or URDF `file` under `name`. `overrides` is a TOML file."""
     given = Overrides() if overrides is None else read_overrides(user_path(overrides))
     notes = Notes()
-    with home.adding("robot", name, builtin_robots()) as folder:
+    with home.adding("robot", name, [*builtin_robots(), AUTO]) as folder:
         watch(Progress("Reading the model", 0))
         with noting_warnings(notes):
             source = read_source(user_path(file))

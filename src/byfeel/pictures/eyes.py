@@ -8,7 +8,7 @@ from byfeel.core.draws import Draws
 from byfeel.pictures.shots import Shots
 from byfeel.pictures.studio import Studio, to_bytes
 from byfeel.runtime.estimator import Estimator
-from byfeel.runtime.follower import Follower, Track
+from byfeel.runtime.follower import PATIENCE, Follower, Track
 from byfeel.runtime.windows import project
 from byfeel.sim import Scene, World
 from byfeel.sim.looks import Looks
@@ -29,22 +29,23 @@ class Eyes:
     def __init__(self, estimator: Estimator, scene: Scene, count: int, draws: Draws) -> None:
         self._estimator, self._scene, self._looks = estimator, scene, Looks(scene)
         solids = Solids.of(self._looks.parts)
-        self._studio = Studio(scene.object.splat(GAUSSIANS), solids, SIDE, ["light"])
+        self._studio = Studio(
+            scene.object.splat(GAUSSIANS), solids, SIDE, ["light"], draws.key("film")
+        )
         self._key = draws.key("eyes")
         self.tracks = torch.zeros(count, _TRACK, dtype=torch.float64)
         """Each simulation's `Track`, flat."""
         self.view: tuple[np.ndarray, np.ndarray, np.ndarray | None] | None = None
         """The first simulation's last frame, and its true and estimated keypoints."""
 
-    def read(self, world: World, qpos: Tensor, ids: Tensor | None) -> Tensor:
-        """(N, 7) poses in the palm's frame. Only `ids`, if given, are looked at."""
-        rows, arrived = (
-            range(len(qpos)) if ids is None else ids.tolist(),
-            self.tracks[:, :7].clone(),
-        )
-        for row in rows:
+    def read(self, world: World, qpos: Tensor, ids: Tensor | None) -> tuple[Tensor, Tensor]:
+        """(N, 7) poses in the palm's frame, and (N,) true where the object is lost. Only `ids`, if
+        given, are looked at."""
+        arrived = self.tracks.clone()
+        for row in range(len(qpos)) if ids is None else ids.tolist():
             self._look(row, world, qpos[row : row + 1].numpy())
-        return torch.where((world.tick == 0)[:, None], self.tracks[:, :7], arrived).float()
+        arrived = torch.where((world.tick == 0)[:, None], self.tracks, arrived)
+        return arrived[:, :7].float(), arrived[:, -1] >= PATIENCE
 
     def _look(self, row: int, world: World, qpos: np.ndarray) -> None:
         scene, stretch = self._scene, world.object_scale[row].double().numpy()

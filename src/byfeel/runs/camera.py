@@ -36,6 +36,12 @@ def with_camera(recipe: Recipe) -> tuple[Recipe, Estimator | None]:
         f"{estimator.folder} has not been examined. Repeat its `byfeel see` command to finish it.",
     )
     errors = files.read_document(estimator.folder / ERRORS, "errors", VERSION)
+    failing = errors["lost"] + errors["wrong"]
+    require(
+        failing < 0.5,
+        f"{estimator.folder} misses or flips the object in {failing:.0%} of pictures, too many to "
+        "drive a hand. Give `byfeel see` more --minutes.",
+    )
 
     def fitted(text: str) -> str:
         """Parameters that the user has set stay."""

@@ -26,6 +26,13 @@ IMPLIED_OPTIONS = {
     "estimator": None,
 }
 """What a config means by leaving these out."""
+USERS = {
+    "object": "the object",
+    "robot": "the robot",
+    "task_code": "the task's file",
+    "senses_code": "a sense's file",
+}
+"""The parts of a config that a user can change."""
 
 
 def default_folder(task: str, recipe: Recipe, usual: Recipe) -> Path:
@@ -56,9 +63,9 @@ def claim(
     if not _is_new(folder):
         _stored(folder, config, finished, tuning)
     with locked(folder):
-        if _is_new(folder):
-            files.write_document(folder / CONFIG, "run", VERSION, config)
         # Again, since another process may have come and gone before the lock was taken.
+        if _is_new(folder) or (_stored(folder, config, finished, tuning) and _is_bare(folder)):
+            files.write_document(folder / CONFIG, "run", VERSION, config)
         stored = _stored(folder, config, finished, tuning)
         old = {x: stored[x] for x in tuning if stored[x] != json.loads(json.dumps(config[x]))}
         if old and not (folder / finished).exists():
@@ -80,6 +87,11 @@ def locked(folder: Path) -> AbstractContextManager[Any]:
 
 def _is_new(folder: Path) -> bool:
     return {path.name for path in folder.iterdir()} <= {LOCK, CONFIG + files.PARTIAL}
+
+
+def _is_bare(folder: Path) -> bool:
+    """Whether it failed before anything was learnt."""
+    return {path.name for path in folder.iterdir()} <= {LOCK, CONFIG, "tensorboard"}
 
 
 def _stored(
@@ -107,9 +119,17 @@ def _stored(
         f"{folder} is occupied by a different run: {'; '.join(changes)}. Repeat its options to "
         "resume it, or choose another --out.",
     )
-    fixed = {*stored, *wanted} - {*tuning, BEGUN_WITH}
+    if _is_bare(folder):
+        return stored
+    changed = {x for x in {*stored, *wanted} if stored.get(x) != wanted.get(x)}
+    changed -= {*tuning, BEGUN_WITH}
+    users = " and ".join(USERS[x] for x in sorted(changed) if x in USERS)
     require(
-        all(stored.get(x) == wanted.get(x) for x in fixed) or (folder / finished).exists(),
+        not users,
+        f"{folder} was trained before a change to {users}. Undo that, or choose another --out.",
+    )
+    require(
+        not changed or (folder / finished).exists(),
         f"{folder} was begun by a byfeel with other training settings. Finish it with that "
         "version, or choose another --out.",
     )

@@ -47,7 +47,7 @@ class Seeing:
     def __init__(self, name: str, recipe: SightRecipe) -> None:
         for group in recipe.augment:
             require_known("augmentation", group, (*AUGMENTATIONS, NO_AUGMENTATION))
-        levels_of(recipe.backbone)
+        levels_of(recipe.backbone, recipe.pixels)
         self.held, self.policy = load_object(name), _policy(recipe)
         self.settings, self.draws = SightSettings(side=recipe.pixels), Draws(recipe.seed, STAGE)
         self.recipe = replace(
@@ -94,9 +94,10 @@ class Seeing:
         recipe, resumed = self.recipe, (folder / f"{STAGE}.checkpoint").exists()
 
         def build() -> Learner:
-            network = Network(
-                backbone_of(recipe.backbone, recipe.pretrained and not resumed), self.description
+            backbone = backbone_of(
+                recipe.backbone, recipe.pixels, recipe.pretrained and not resumed
             )
+            network = Network(backbone, self.description, recipe.pretrained)
             augment = [x for x in recipe.augment if x != NO_AUGMENTATION]
             studio = Studio(self.splat, self.staging.solids, self.settings.side, augment)
             parts = (studio, self.staging, self.description, self.settings, self.draws)
@@ -105,7 +106,7 @@ class Seeing:
         stage = run_stage(STAGE, build, budget, self.draws, folder, watch)
         if not (folder / IN_RUN).exists():
             watch(Progress("export", 0.0))
-            network = Network(backbone_of(recipe.backbone, False), self.description)
+            network = Network(backbone_of(recipe.backbone, recipe.pixels, False), self.description)
             network.load_state_dict(stage["weights"])
             export(network, self.description, folder / IN_RUN)
             watch(Progress("export", 1.0))
@@ -114,22 +115,19 @@ class Seeing:
     def examine(self, estimator: Estimator, gallery: Gallery, watch: Watcher) -> dict[str, Any]:
         """On scenes that no training meets, whatever its seed."""
         draws, count = Draws(self.recipe.seed, "exam"), self.recipe.pictures
-        staging, rows, skipped = self._staging(draws), defaultdict[str, list[Row]](list), None
-        splat = self.held.splat(EXAM_GAUSSIANS)
-        sources = {
-            "exam": papers.own_pictures(splat, staging, count, draws.key("own")),
-            "MuJoCo's exam": papers.mujoco_pictures(self.held, staging, count, draws.key("mujoco")),
-        }
-        try:
-            for stage, pictures in sources.items():
-                for name, picture in pictures:
-                    row, sighting = mark(estimator, picture)
-                    rows[name].append(row)
-                    gallery.add(name, picture, sighting, estimator.description)
-                    watch(Progress(stage, int(picture.name) / count))
-                watch(Progress(stage, 1.0))
-        except papers.NoOpenGLError as error:
-            skipped = str(error)
+        staging, rows = self._staging(draws), defaultdict[str, list[Row]](list)
+        splat, skipped = self.held.splat(EXAM_GAUSSIANS), papers.opengl_fault()
+        sources = {"exam": papers.own_pictures(splat, staging, count, draws.key("own"))}
+        if not skipped:
+            theirs = papers.mujoco_pictures(self.held, staging, count, draws.key("mujoco"))
+            sources["MuJoCo's exam"] = theirs
+        for stage, pictures in sources.items():
+            for name, picture in pictures:
+                row, sighting = mark(estimator, picture)
+                rows[name].append(row)
+                gallery.add(name, picture, sighting, estimator.description)
+                watch(Progress(stage, int(picture.name) / count))
+            watch(Progress(stage, 1.0))
         return {"rows": rows, "skipped": skipped}
 
 
@@ -145,7 +143,7 @@ def see(
     recipe = seeing.recipe
     folder = _default_folder(seeing) if out is None else files.user_path(out)
     budget = Budget(60 * (recipe.minutes or MINUTES), "seconds", clock)
-    with claim(folder, seeing.config, REPORT):
+    with claim(folder, seeing.config, MARKS):
         require(
             (folder / f"{STAGE}.safetensors").exists() or not (folder / IN_RUN).exists(),
             f"{folder} has lost {STAGE}.safetensors. Restore it, or choose another --out.",
@@ -154,9 +152,8 @@ def see(
             Budget(recipe.steps, "steps") if recipe.steps else budget, folder, watch
         )
         estimator, gallery = Estimator(folder / IN_RUN), Gallery()
-        if unfinished := not all(
-            (folder / x).exists() for x in (REPORT, MARKS, Path(IN_RUN, ERRORS))
-        ):
+        if unfinished := not _examined(folder):
+            (folder / REPORT).unlink(missing_ok=True)
             marks = seeing.examine(estimator, gallery, watch)
             errors = error_model(marks["rows"][papers.OWN])
             files.write_document(folder / IN_RUN / ERRORS, "errors", VERSION, errors)
@@ -167,6 +164,14 @@ def see(
             files.write_table(folder / "trials.csv", sight.trials())
             write_sight_report(folder / REPORT, sight, estimator, stage["curve"], gallery)
     return sight
+
+
+def _examined(folder: Path) -> bool:
+    """Not if MuJoCo's sets were left out, and can now be drawn."""
+    if not all((folder / x).exists() for x in (REPORT, MARKS, Path(IN_RUN, ERRORS))):
+        return False
+    skipped = files.read_document(folder / MARKS, "marks", VERSION)["skipped"]
+    return not skipped or papers.opengl_fault() is not None
 
 
 def read_sight(folder: Path, stage: dict[str, Any]) -> Sight:

@@ -50,7 +50,8 @@ class Trained:
             f"{path} has another shape. Give its memory, size and kinds of sense, or leave out "
             "--keep-student.",
         )
-        return weights
+        # Buffers describe the scene, which may be another.
+        return weights | {name: x for name, x in shaped_like.named_buffers() if name in weights}
 
 
 def find_teacher(source: str, beside: Path = Path()) -> Trained:

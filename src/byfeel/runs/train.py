@@ -21,7 +21,7 @@ from byfeel.runs.teachers import STUDENT, find_teacher
 from byfeel.runtime import Policy
 from byfeel.runtime.bundle import IN_RUN
 from byfeel.score import TEACHER, Card, card_of, evaluate
-from byfeel.tasks import Task
+from byfeel.tasks import Reorient, Task
 
 REPORT = "report.html"
 PRODUCTS = (TEACHER, STUDENT, IN_RUN, REPORT)
@@ -63,6 +63,10 @@ def train(
     source = None if recipe.teacher is None else find_teacher(recipe.teacher)
     learning = Learning(task, *with_camera(replace(recipe, teacher=source and source.digest)))
     recipe, problem = learning.recipe, learning.problem
+    require(
+        not isinstance(problem.task, Reorient) or any(x.sees_pose for x in problem.senses),
+        "A goal means nothing without the object's pose. Add tracker, pose or camera to --senses.",
+    )
     if source:
         source.require_for(task, recipe.robot)
         if recipe.keep_student:

@@ -24,8 +24,8 @@ AGREES = 0.15
 """A cell agrees with a pose that puts its point within this many radii of its ray."""
 SEEN = 0.25
 """The least confidence."""
-SURE = 0.7
-"""A search ends at this."""
+FOUND, SURE = 0.5, 0.7
+"""A search, which has many chances to be fooled, needs the first. It ends at the second."""
 SEARCHED = (0.75, 0.5, 0.33, 0.22, 0.15, 0.1)
 """Boxes' sides, as shares of the image's shorter one."""
 _FEWEST_CELLS = 12
@@ -143,11 +143,13 @@ class Estimator:
         moved = np.linalg.norm(window.turn[0, 2] - fit.window.turn[0, 2]) / window.half[0]
         if max(moved, abs(np.log(window.half[0] / fit.window.half[0]))) > 0.2:
             fit = self._fit(image, lens, window, stretch)
-        if fit is None or fit.confidence < SEEN:
+        if fit is None or fit.confidence < (SEEN if box is not None else FOUND):
             return None
         points = (self._keypoints * stretch) @ fit.pose[:3, :3].T + fit.pose[:3, 3]
+        from_file = np.array(self.description.file_to_object)
+        from_file[:3, 3] *= stretch
         return Sighting(
-            pose=fit.pose @ self.description.file_to_object,
+            pose=fit.pose @ from_file,
             centred_pose=fit.pose,
             confidence=fit.confidence,
             keypoints=project(points, lens) - 0.5,

@@ -11,7 +11,9 @@ from byfeel.runtime.estimator import Estimator, Sighting, checked_lens
 from byfeel.runtime.windows import box_round
 
 PATIENCE = 10
-"""For this many frames without a sighting, the last pose stands."""
+"""The last pose stands until this many frames have had no sighting. A sighting forgives two."""
+REACH = 2.5
+"""An object this many radii from where it belongs has been dropped, or is another."""
 _CORNERS = np.array(list(itertools.product((-1, 1), (-1, 1), (0,))))
 
 
@@ -21,7 +23,6 @@ class Track(NamedTuple):
     box: np.ndarray
     """Where to look next."""
     unseen: int
-    """Frames since the last sighting."""
 
 
 class Follower:
@@ -51,6 +52,7 @@ class Follower:
             "metres, from the palm's frame to the camera's, with z ahead.",
         )
         self._estimator, self._lens, self._stretch = estimator, intrinsics, stretch
+        self._centre, self._reach = centre, REACH * radius
         self._to_palm = np.linalg.inv(camera)
         self._home_box = box_round(centre + 0.9 * radius * _CORNERS, checked_lens(intrinsics))
         self.track = Track(home, np.array([1.0, 0, 0, 0]), self._home_box, PATIENCE)
@@ -59,12 +61,13 @@ class Follower:
 
     def read(self, rgb: ArrayLike) -> dict[str, np.ndarray] | None:
         """`object_pos` and `object_quat`, for `Policy.act`. None if the object has not been seen
-        yet, or not for `PATIENCE` frames: stop the hand then."""
+        in the hand yet, or too seldom of late: hold the hand still then."""
         track = self.track
         seen = self.sighting = self._estimator.look(rgb, self._lens, track.box, self._stretch)
-        if seen:
+        if seen and np.linalg.norm(seen.centred_pose[:3, 3] - self._centre) < self._reach:
+            unseen = max(0, min(track.unseen, PATIENCE) - 2)
             pose = self._to_palm @ seen.centred_pose
-            track = Track(pose[:3, 3], _quaternion(pose[:3, :3]), np.array(seen.box), 0)
+            track = Track(pose[:3, 3], _quaternion(pose[:3, :3]), np.array(seen.box), unseen)
         else:
             track = track._replace(box=self._home_box, unseen=track.unseen + 1)
         self.track = track

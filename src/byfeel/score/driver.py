@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from byfeel.core.draws import Draws
+from byfeel.core.errors import require
 from byfeel.core.parameters import name_of
 from byfeel.env import Env, Outcome, Problem, placed_starts
 from byfeel.pictures.eyes import Eyes
@@ -68,6 +69,15 @@ class Driver:
             self._actor = Teacher(scene, task, policy.stage["weights"]["actor_state_dict"])
             self._state = np.zeros((count, 1), np.float32)
         else:
+            given = [
+                *(x for sense in problem.senses for x in sense.channels(scene)),
+                *task.commands,
+            ]
+            taken = [*policy.manifest.channels, *policy.commands]
+            require(
+                given == taken,
+                f"The policy takes {taken}, but its task and senses give {given}. Restore them.",
+            )
             self._actor, self._state = policy, policy.fresh_state(count)
         self.eyes: Eyes | None = None
         if isinstance(policy, Policy) and from_pixels(policy, model):
@@ -87,11 +97,7 @@ class Driver:
         """Read, act and advance under an (N, C) command. With `ids`, the others stand still."""
         world = self.env.world
         world.command, self.readings = command, self.env.readings()
-        if self.eyes:
-            place, quat = self.eyes.read(world, self.env.physics.qpos, ids).split([3, 4], 1)
-            camera = next(x for x in self.env.senses if isinstance(x, Camera))
-            seen = {"object_pos": place, "object_quat": quat}
-            self.readings |= camera.miscalibrated(seen, world, self.env.draws)
+        lost, before = self._look(ids), self._state
         self.truth = {
             "object_pos": world.object_offset + self._object_home,
             "object_quat": world.object_quat,
@@ -100,7 +106,22 @@ class Driver:
             "last_targets": world.targets,
         }
         self.outputs = self._decide(command)
+        if lost is not None:
+            # As a user is told to: the policy is not asked, and the hand holds still.
+            self.outputs[TARGETS][lost] = world.targets[lost]
+            self._state[lost.numpy()] = before[lost.numpy()]
         return self.env.step(self.outputs[TARGETS], ids)
+
+    def _look(self, ids: Tensor | None) -> Tensor | None:
+        """Read the pose from pixels, if there are any. Returns (N,) true where it is lost."""
+        if not self.eyes:
+            return None
+        env = self.env
+        poses, lost = self.eyes.read(env.world, env.physics.qpos, ids)
+        camera = next(x for x in env.senses if isinstance(x, Camera))
+        seen = {"object_pos": poses[:, :3], "object_quat": poses[:, 3:]}
+        self.readings |= camera.miscalibrated(seen, env.world, env.scene, env.draws)
+        return lost
 
     def _decide(self, command: Tensor) -> dict[str, Tensor]:
         actor, world, task = self._actor, self.env.world, self.env.task

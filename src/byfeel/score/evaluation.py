@@ -48,6 +48,13 @@ def evaluate(
     check_scoring(episodes, seconds, seed)
     bundle = policy if isinstance(policy, Policy) else load(policy)
     problem = problem_of(bundle)
+    learnt = bundle.manifest.made_by.get("object")
+    require(
+        not learnt or learnt == problem.object.checksums(),
+        f"The object {problem.object.name} has been replaced since {bundle.folder} was trained. "
+        "Restore it, or train again.",
+    )
+    problem.require_fit()
     contender: Contender = bundle
     if teacher:
         shipped = bundle.folder.parent == SHIPPED

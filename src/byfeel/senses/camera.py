@@ -35,14 +35,14 @@ class Camera(Poses):
     """The chance that the object is not seen, so that its last pose stands."""
     bias: float = parameter(0.002, 0, 0.05)
     """From not knowing just where the camera is. It is fixed for an episode, m."""
-    turn_bias: float = parameter(0.015, 0, 1)
+    turn_bias: float = parameter(0.01, 0, 1)
     """The same, rad."""
 
     def read(self, world: World, scene: Scene, draws: Draws) -> dict[str, Tensor]:
         episode, stream, spell = world.episode, draws.stream, world.tick // SPELL
         hardship = stream("camera/episode").uniform(HARDSHIP, episode)
         wrong, lost = (stream("camera/coins").unit(episode, 2, spell) / hardship).unbind(1)
-        stale = (lost < self.lost) * (world.tick % SPELL)
+        stale = (lost < self.lost) * (1 + world.tick % SPELL)
         offset, quat = world.object_past[torch.arange(len(stale)), 1 + stale].split([3, 4], 1)
         errors = stream("camera/fresh").normal(0.5**0.5, episode, 6, world.tick - stale)
         errors = hardship * (errors + stream("camera/lasting").normal(0.5**0.5, episode, 6, spell))
@@ -51,14 +51,16 @@ class Camera(Poses):
         quat = rotations.multiply(rotations.from_rotvec(self.turn_noise * errors[:, 3:]), quat)
         anyhow = normalize(stream("camera/wrong").normal(1.0, episode, 4, spell))
         quat = torch.where((wrong < self.wrong)[:, None], anyhow, quat)
-        return self.miscalibrated(self._report(offset, quat, scene), world, draws)
+        return self.miscalibrated(self._report(offset, quat, scene), world, scene, draws)
 
     def miscalibrated(
-        self, readings: dict[str, Tensor], world: World, draws: Draws
+        self, readings: dict[str, Tensor], world: World, scene: Scene, draws: Draws
     ) -> dict[str, Tensor]:
         fixed = draws.stream("camera/bias").normal(1.0, world.episode, 6)
         turn = rotations.from_rotvec(self.turn_bias * fixed[:, 3:])
+        eye = torch.from_numpy(-scene.camera[:3, 3] @ scene.camera[:3, :3]).float()
+        swing = torch.linalg.cross(self.turn_bias * fixed[:, 3:], readings["object_pos"] - eye)
         return {
-            "object_pos": readings["object_pos"] + self.bias * fixed[:, :3],
+            "object_pos": readings["object_pos"] + self.bias * fixed[:, :3] + swing,
             "object_quat": rotations.multiply(turn, readings["object_quat"]),
         }

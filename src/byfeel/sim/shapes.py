@@ -39,6 +39,8 @@ def add_object(spec: mujoco.MjSpec, held: Solid, model: str, pos: np.ndarray) ->
     for number, piece in enumerate(held.pieces(model)):
         # The object's friction and softness then hold for every contact it makes.
         geom = body.add_geom(name=f"{OBJECT}/{number}", type=_KINDS[piece.kind], priority=1)
+        # The hand's file may have other defaults.
+        geom.contype, geom.conaffinity, geom.pos, geom.quat = 1, 1, np.zeros(3), [1, 0, 0, 0]
         if piece.kind != "hull":
             geom.size = piece.numbers
             continue
@@ -46,7 +48,7 @@ def add_object(spec: mujoco.MjSpec, held: Solid, model: str, pos: np.ndarray) ->
             mesh = spec.add_mesh(
                 name=f"{geom.name}/{row}", uservert=(piece.numbers * scale).ravel()
             )
-            mesh.needhull = True
+            mesh.needhull, mesh.scale = True, np.ones(3)
         geom.meshname = f"{geom.name}/0"
         # The tree of a body's bounds would stay that of the first scale.
         spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_MIDPHASE.value

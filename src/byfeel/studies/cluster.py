@@ -63,7 +63,9 @@ class Cluster:
         folder.mkdir(parents=True, exist_ok=True)
         # In the order that they were made in, so that a crash here leaves a folder that resumes.
         for path in sorted((arrived / job.folder).iterdir(), key=_when_made):
-            if not (folder / path.name).is_dir():
+            if (folder / path.name).is_dir():
+                shutil.copytree(path, folder / path.name, dirs_exist_ok=True)
+            else:
                 path.replace(folder / path.name)
         shutil.rmtree(arrived)
         return error
@@ -105,5 +107,6 @@ def _write(root: Path, contents: Files) -> None:
         files.write_atomically(root / name, content)
 
 
-def _when_made(path: Path) -> tuple[bool, bool, bool]:
-    return path.name != CONFIG, path.suffix != ".safetensors", path.suffix == ".json"
+def _when_made(path: Path) -> tuple[bool, ...]:
+    later = (path.suffix != ".safetensors", path.suffix == ".html", path.suffix == ".json")
+    return path.name != CONFIG, *later

@@ -22,6 +22,7 @@ from byfeel.runs.learning import STUDENT_SETTINGS, Learning, Start
 from byfeel.runs.stage import Budget
 from byfeel.runs.teachers import STUDENT
 from byfeel.score import TEACHER
+from byfeel.senses import load_senses
 from byfeel.studies import measures
 from byfeel.studies.plan import Plan, budget
 from byfeel.studies.sight import TASK, SightJob
@@ -109,10 +110,10 @@ class Job:
             if self.teacher and not self.trained(root):
                 taught = load_state(root / self.teacher.folder / TEACHER)
             if self.model is None:
-                start = (
-                    self.teacher and taught and Start(taught["weights"], self.teacher.recipe.object)
-                )
-                self.learning.teacher(start or None, self.budget, folder, unwatched)
+                start = None
+                if self.teacher and taught:
+                    start = Start(taught["weights"], self.teacher.recipe.object)
+                self.learning.teacher(start, self.budget, folder, unwatched)
                 return
             paths = {sense: root / self.measure(sense) for sense in self.unmeasured(root)}
             if taught and self.recipe.method == TEACHER_ALONE:
@@ -173,6 +174,9 @@ def student_jobs(plan: Plan) -> dict[str, list[Job]]:
     """By arm, a job per seed."""
     jobs, scoring = {}, {"episodes": plan.episodes, "seconds": plan.seconds}
     both = budget(plan.teacher.amount + plan.student.amount, plan.student.unit)
+    # Arms share their teachers, which must therefore see whatever any of them might.
+    sees = any(x.sees_pose for arm in plan.design.arms.values() for x in load_senses(arm.senses))
+    senses = ("pose",) if sees else ("joints",)
     for name, arm in plan.design.arms.items():
         ask = tuple(question.sense for question in plan.design.questions if question.arm == name)
         jobs[name] = []
@@ -180,9 +184,9 @@ def student_jobs(plan: Plan) -> dict[str, list[Job]]:
             teacher, spend = None, both
             if arm.taught:
                 spend = budget(0, "steps") if arm.method == TEACHER_ALONE else plan.student
-                # Arms share it, so it must see whatever any of them might.
-                sighted = Recipe(arm.robot, arm.object, ("pose",), seed=seed)
-                teacher = Job(arm.task, sighted, plan.teacher)
+                teacher = Job(
+                    arm.task, Recipe(arm.robot, arm.object, senses, seed=seed), plan.teacher
+                )
             if teacher and arm.teacher:
                 held = next(x.object for x in plan.given if x.digest == arm.teacher)
                 known = replace(teacher.recipe, object=held, teacher=arm.teacher)

@@ -46,20 +46,17 @@ class Ledger:
 def _design(plan: AnyPlan) -> tuple[str, set[str]]:
     """Its digest, and its students' folders."""
     if isinstance(plan, SightPlan):
-        students, contrasts, questions = plan.arms, plan.contrasts, []
-        arms = {name: [job.folder.as_posix() for job in jobs] for name, jobs in students.items()}
+        arms = {name: [job.folder.as_posix() for job in jobs] for name, jobs in plan.arms.items()}
+        ours = {job.identity for jobs in plan.arms.values() for job in jobs}
+        contrasts, more = plan.contrasts, {"photos": plan.photos and plan.photos.digest}
     else:
-        students, contrasts, questions = (
-            student_jobs(plan),
-            plan.design.contrasts,
-            plan.design.questions,
-        )
+        students, design = student_jobs(plan), plan.design
         arms = {name: [job.measure().as_posix() for job in jobs] for name, jobs in students.items()}
-    design = {
-        "contrasts": sorted([arms[x.arm], arms[x.against]] for x in contrasts),
-        "questions": sorted([[x.sense], arms[x.arm]] for x in questions),
-    }
-    return files.digest(design), {x.folder.as_posix() for jobs in students.values() for x in jobs}
+        ours = {job.folder.as_posix() for jobs in students.values() for job in jobs}
+        contrasts = design.contrasts
+        more = {"questions": sorted([[x.sense], arms[x.arm]] for x in design.questions)}
+    pairs = sorted([arms[x.arm], arms[x.against]] for x in contrasts)
+    return files.digest({"contrasts": pairs, **more}), ours
 
 
 def read_ledger(root: Path, plan: AnyPlan) -> Ledger:

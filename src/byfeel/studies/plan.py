@@ -186,16 +186,20 @@ def _arms(
         changes = {key: table.get(key, kind) for key, kind in ARM_KEYS.items() if key in table}
         changes = {key: x.strip().casefold() if type(x) is str else x for key, x in changes.items()}
         senses = map(str.casefold, table.get_list("senses", str, list(start.senses)))
-        if "start" in table:
+        changes |= {key: None for key in ("start", "teacher") if table.get(key, str, "?") == ""}
+        if table.get("start", str, ""):
             origin = arms[_earlier(table.get("start", str), arms, name)]
             require(
                 origin.taught and not origin.start,
                 f"{name!r} must `start` from an arm that has a teacher and no `start` of its own.",
             )
-            require("teacher" not in table, f"Give {name!r} a `start` or a `teacher`, not both.")
+            require(
+                not table.get("teacher", str, ""),
+                f"Give {name!r} a `start` or a `teacher`, not both.",
+            )
             changes |= {"start": (origin.task, origin.object), "teacher": origin.teacher}
         try:
-            if "teacher" in table:
+            if table.get("teacher", str, ""):
                 require(changes.get("method", start.method) != "ppo", "PPO has no `teacher`.")
                 found = find_teacher(table.get("teacher", str), folder)
                 found.require_for(base.task, base.robot)
@@ -207,6 +211,10 @@ def _arms(
             require(name_of(task) == name_of(base.task), "Only the task's parameters can differ.")
             arm = arms[name] = replace(start, task=task, senses=tuple(senses), **changes)
             require(arm.taught or not arm.start, "Without a teacher, it cannot `start` from one.")
+            require(
+                bool(arm.start) or not arm.teacher or "ramp_" not in task,
+                'A given teacher is not trained, so it has no curriculum. Add teacher = "".',
+            )
             Learning(task, arm.recipe())
             require(
                 arms[name].memory != ONE_FRAME or changes.get("history", 1) == 1,

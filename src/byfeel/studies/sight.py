@@ -9,13 +9,13 @@ from typing import Any
 
 from byfeel.core import files
 from byfeel.core.errors import ByfeelError, require, require_known, require_within
-from byfeel.core.sight import SightRecipe
+from byfeel.core.sight import MAX_PICTURES, SightRecipe
 from byfeel.core.tables import Table, fold, read_text
 from byfeel.runs.sight import Seeing, see
 from byfeel.runs.train import REPORT
 from byfeel.studies.design import Contrast
 from byfeel.studies.plan import arm_tables, seeds_of
-from byfeel.vision.papers import HOSTILE, NORMAL, OWN
+from byfeel.vision.papers import HOSTILE, NORMAL, OWN, opengl_fault
 from byfeel.vision.photos import Photos
 
 TASK, PHOTOS = "see", "photos"
@@ -40,6 +40,11 @@ class SightJob:
         config = Seeing(self.object, self.recipe).config
         seed = config["options"].pop("seed")
         return Path(f"arms/see-{self.object}-{files.digest(config)[:10]}/seed-{seed}")
+
+    @property
+    def identity(self) -> str:
+        """The same for jobs that differ only in the size of their exams."""
+        return SightJob(self.object, replace(self.recipe, pictures=MAX_PICTURES)).folder.as_posix()
 
     @property
     def seconds(self) -> float:
@@ -116,5 +121,7 @@ def sight_plan(values: dict[str, Any], path: Path) -> SightPlan:
             raise ByfeelError(f"In the arm {name!r}: {error}") from None
         arms[name] = jobs
     require(bool(contrasts), "The study has nothing to compare. Add a second arm.")
+    if metric in (NORMAL, HOSTILE) and (fault := opengl_fault()):
+        raise ByfeelError(f"The metric {metric} cannot be measured. {fault}")
     title = table.get("title", str, path.stem)
     return SightPlan(title, metric, margin, seeds, arms, contrasts, photos, read_text(path))

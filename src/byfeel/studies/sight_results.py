@@ -112,8 +112,13 @@ def conclude(
     }
     rulings = rule([gain(x.arm, x.against) for x in plan.contrasts], plan.margin, look)
     failures = [Failure(job.folder.as_posix(), error) for job, error in errors.items()]
-    if marks and not any(plan.metric in figures for figures in arms.values()):
-        failures.append(Failure("arms", "MuJoCo's renderer found no OpenGL. See any arm's report."))
+    failures += [
+        Failure(
+            plan.arms[arm][0].folder.parent.as_posix(), "A node had no OpenGL. Delete its reports."
+        )
+        for arm in marks
+        if plan.metric not in arms[arm]
+    ]
     return SightResults(
         *(plan.title, plan.metric, plan.margin, plan.seeds, look, str(root), arms),
         [Comparison(x.arm, x.against, y) for x, y in zip(plan.contrasts, rulings, strict=True)],

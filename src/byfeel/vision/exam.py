@@ -87,6 +87,7 @@ def mark(estimator: Estimator, picture: Picture) -> tuple[Row, Sighting | None]:
     true = picture.pose
     row |= {"success": int(true is None and seen is None), "not_seen": int(seen is None)}
     row |= {"within_10_degrees": 0, "flipped": 0}
+    row |= {"confidence": seen.confidence} if seen else {}
     if seen is None or true is None:
         return row, seen
     gap = (seen.centred_pose - true)[:3] * 1000
@@ -101,7 +102,6 @@ def mark(estimator: Estimator, picture: Picture) -> tuple[Row, Sighting | None]:
         "mm": mm,
         "depth_mm": float(gap[:, 3] @ true[:3, 3] / np.linalg.norm(true[:3, 3])),
         "add_mm": float(np.linalg.norm(surface, axis=1).mean()),
-        "confidence": seen.confidence,
     }
     if picture.mask is not None:
         row["mask_iou"] = float((seen.mask & picture.mask).sum() / (seen.mask | picture.mask).sum())

@@ -1,5 +1,6 @@
 """Endless labelled pictures. They are drawn straight into the estimator's window."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +18,7 @@ CELL, MASK_CELL = 4, 2
 WILD_SHARE = 0.12
 """Of windows that miss the object by as much as a search does."""
 LEAST_VISIBLE = 0.2
-GAUSSIANS_A_PICTURE, MOST_ECHOES = 10_000, 16
+GAUSSIANS_A_PIXEL, MOST_ECHOES = 2.5, 16
 """A drawing of more Gaussians serves several pictures, each rolled and developed anew."""
 
 
@@ -44,7 +45,7 @@ def spread_over(points: np.ndarray, count: int) -> np.ndarray:
 def labelled(
     studio: Studio, staging: Staging, count: int, about: Description, rng: np.random.Generator
 ) -> Batch:
-    echoes = min(-(-len(studio.splat) // GAUSSIANS_A_PICTURE), MOST_ECHOES)
+    echoes = min(math.ceil(len(studio.splat) / (GAUSSIANS_A_PIXEL * about.side**2)), MOST_ECHOES)
     shots = staging.draw(drawn := -(-count // echoes), rng)
     windows = Windows.round(_rough_boxes(shots, np.array(about.outline), rng), np.eye(3))
     shots, half = shots.moved(poses(windows.turn)), windows.half

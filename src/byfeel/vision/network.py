@@ -23,7 +23,7 @@ _MASK = (CELL // MASK_CELL) ** 2
 
 
 @functools.cache
-def levels_of(name: str) -> list[int]:
+def levels_of(name: str, side: int) -> list[int]:
     """Which of a timm model's features have `STRIDES`."""
     import timm
 
@@ -31,15 +31,18 @@ def levels_of(name: str) -> list[int]:
     try:
         with torch.device("meta"):
             whole: Any = timm.create_model(name, features_only=True)
-        return [whole.feature_info.reduction().index(stride) for stride in STRIDES]
-    except (RuntimeError, ValueError):
-        raise ByfeelError(f"{name} does not give features at strides {STRIDES}.") from None
+            shapes = [tuple(x.shape[2:]) for x in whole.eval()(torch.zeros(1, 3, side, side))]
+        return [shapes.index((side // stride,) * 2) for stride in STRIDES]
+    except (AssertionError, RuntimeError, ValueError):
+        raise ByfeelError(
+            f"{name} does not give features at strides {STRIDES} of {side} pixels. Try resnet34."
+        ) from None
 
 
-def backbone_of(name: str, pretrained: bool) -> Any:
+def backbone_of(name: str, side: int, pretrained: bool) -> Any:
     import timm
 
-    levels = levels_of(name)
+    levels = levels_of(name, side)
     try:
         return timm.create_model(name, pretrained, features_only=True, out_indices=levels)
     except Exception as error:  # The hub's client has a dozen ways to say so.
@@ -61,11 +64,13 @@ class Network(nn.Module):
     patches: Tensor
     far: Tensor
 
-    def __init__(self, backbone: Any, about: Description) -> None:
+    def __init__(self, backbone: Any, about: Description, pretrained: bool = False) -> None:
         """A cell first says which patch of the surface it shows, since that is learnt far sooner
         than a point's coordinates."""
         super().__init__()
         self.backbone, (fine, middle, coarse) = backbone, backbone.feature_info.channels()
+        kinds = (nn.Conv2d, nn.BatchNorm2d)
+        self._stem = [x for x in backbone.modules() if isinstance(x, kinds)][: 2 * pretrained]
         for name, key in (("mean", "mean"), ("deviation", "std")):
             self.register_buffer(name, torch.tensor(backbone.pretrained_cfg[key]))
         self.register_buffer("places", torch.tensor(grid(about.side // STRIDES[1])))
@@ -95,7 +100,7 @@ class Network(nn.Module):
     def train(self, mode: bool = True) -> "Network":
         """The first layers keep what they learnt from photographs, and need no gradients."""
         super().train(mode)
-        for stem in list(self.backbone.children())[:2]:
+        for stem in self._stem:
             stem.eval().requires_grad_(False)
         return self
 

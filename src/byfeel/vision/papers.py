@@ -6,6 +6,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -30,13 +31,27 @@ Paper = Iterator[tuple[str, Picture]]
 """Each picture, after the name of its set."""
 
 
-class NoOpenGLError(ByfeelError):
-    """MuJoCo cannot draw on this machine."""
+def opengl_fault() -> str | None:
+    """Why MuJoCo cannot draw on this machine, if it cannot."""
+    with tempfile.TemporaryDirectory() as folder, _photographer(folder, subprocess.PIPE) as process:
+        said = process.communicate()[1].decode(errors="replace").strip().rpartition("\n")[2]
+    mend = "On Debian or Ubuntu, install libosmesa6; or set MUJOCO_GL."
+    fault = f"MuJoCo's renderer needs OpenGL. {mend} It said: {said:.200}"
+    return fault if process.returncode else None
+
+
+def _photographer(folder: str, errors: Any, *job: str) -> subprocess.Popen[bytes]:
+    command = [sys.executable, "-P", str(Path(__file__).with_name("photographer.py")), *job]
+    env = ({"MUJOCO_GL": "osmesa"} if sys.platform == "linux" else {}) | dict(os.environ)
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, env=env, cwd=folder)
 
 
 def own_pictures(splat: Splat, staging: Staging, count: int, key: int) -> Paper:
     """With every augmentation, whichever were trained on."""
-    studio, lens = Studio(splat, staging.solids, SIDE, AUGMENTATIONS), pinhole(FOCAL, (SIDE, SIDE))
+    studio, lens = (
+        Studio(splat, staging.solids, SIDE, AUGMENTATIONS, key),
+        pinhole(FOCAL, (SIDE, SIDE)),
+    )
     for first in range(0, count, _BATCH):
         rng = np.random.default_rng([key, first])
         shots = staging.usual(min(_BATCH, count - first), rng).shots
@@ -52,21 +67,13 @@ def mujoco_pictures(held: Solid, staging: Staging, count: int, key: int) -> Pape
     usual = staging.usual(count, np.random.default_rng(key))
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as log:
         _write_job(Path(folder), held, staging, usual, key)
-        command = [sys.executable, "-P", str(Path(__file__).with_name("photographer.py")), folder]
-        library = {"MUJOCO_GL": "osmesa"} if sys.platform == "linux" else {}
-        with subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=log, env=library | dict(os.environ), cwd=folder
-        ) as process:
+        with _photographer(folder, log, folder) as process:
             assert process.stdout
             for number, pose in enumerate(usual.shots.pose):
                 frames = np.frombuffer(process.stdout.read(10 * SIDE * SIDE), np.uint8)
                 if len(frames) < 10 * SIDE * SIDE:
                     log.seek(0)
-                    said = log.read().strip().rpartition("\n")[2]
-                    raise NoOpenGLError(
-                        "MuJoCo's renderer needs OpenGL. On Debian or Ubuntu, install libosmesa6, "
-                        f"or set MUJOCO_GL. It said: {said:.200}"
-                    )
+                    raise ByfeelError(f"MuJoCo's renderer failed: {log.read().strip()[-300:]}")
                 normal, hostile, empty = frames[SIDE * SIDE :].reshape(3, SIDE, SIDE, 3)
                 if picture := _picture(number, normal, frames[: SIDE * SIDE] > 0, pose):
                     yield NORMAL, picture

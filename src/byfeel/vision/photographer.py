@@ -99,4 +99,8 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    if sys.argv[1:]:
+        main(Path(sys.argv[1]))
+    else:
+        # Only to see whether it can draw at all.
+        mujoco.Renderer(mujoco.MjSpec().compile(), 8, 8).close()

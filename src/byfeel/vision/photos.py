@@ -46,6 +46,10 @@ class Photos:
         for name, *_ in self._labels:
             require(name in self._paths, f"{folder / 'rgb'} lacks the photograph {name}.")
 
+    @property
+    def digest(self) -> str:
+        return files.digest({name: pose.tolist() for name, _, _, pose in self._labels})
+
     def __len__(self) -> int:
         return len(self._labels)
 

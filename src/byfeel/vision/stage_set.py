@@ -68,6 +68,7 @@ def _add_looks(spec: mujoco.MjSpec, held: Solid) -> None:
     spec.add_mesh(
         name="set/object",
         uservert=np.ravel(mesh.vertices),
+        scale=np.ones(3),
         userface=np.ravel(mesh.faces),
         usertexcoord=uv.ravel(),
         userfacetexcoord=np.arange(mesh.faces.size),
