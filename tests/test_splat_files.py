@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 import shutil
 import struct
 import tracemalloc
@@ -105,6 +106,29 @@ def test_an_spz_is_turned_to_a_plys_axes_with_its_harmonics(version):
     stored = Splat(raw.means, raw.quats, np.exp(raw.scales), opacities, sh)
     assert gap(stored, sample()) < 0.01
     assert gap(load("a.spz"), stored, np.diag([1, -1, -1, 1])) < 1e-5
+
+
+def test_an_spz_of_version_2_is_read_as_its_layout_says():
+    splat = sample(1)
+    quats = splat.quats * np.sign(splat.quats[:, :1])
+    fixed = np.round(splat.means * 4096).astype("<i4", order="C").view("u1").reshape(-1, 4)[:, :3]
+    parts = [255 * splat.opacities, 255 * (0.5 + 0.15 * splat.sh[:, 0])]
+    parts += [16 * (np.log(splat.scales) + 10), 127.5 * (quats[:, 1:] + 1)]
+    body = fixed.tobytes() + b"".join(x.round().clip(0, 255).astype("u1").tobytes() for x in parts)
+    header = struct.pack("<4s2I4B", b"NGSP", 2, len(splat), 0, 12, 0, 0)
+    Path("a.spz").write_bytes(gzip.compress(header + body))
+    assert gap(load("a.spz"), splat, np.diag([1, -1, -1, 1])) < 0.01
+
+
+def test_a_compressed_ply_without_colour_bounds_has_colours_from_0_to_1():
+    content = gsply.compress_to_bytes(theirs(sample(1)))
+    head, body = content.split(b"end_header\n")
+    bounds = np.frombuffer(body, "<f4", 2 * 18).reshape(2, 18).copy()
+    bounds[:, 12:] = [0, 0, 0, 1, 1, 1]
+    Path("long.ply").write_bytes(head + b"end_header\n" + bounds.tobytes() + body[144:])
+    head = re.sub(rb"property float m(in|ax)_[rgb]\n", b"", head)
+    Path("short.ply").write_bytes(head + b"end_header\n" + bounds[:, :12].tobytes() + body[144:])
+    assert gap(load("short.ply"), load("long.ply")) == 0
 
 
 def test_a_dot_splat_has_linear_scales_and_bytes_for_the_rest():

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from byfeel.runtime import alignment
 from byfeel.runtime.alignment import Matches
 from byfeel.runtime.estimator import Seen, align, load_estimator
 from byfeel.runtime.windows import Windows, box_round, grid, project
+from byfeel.splats.rendering import pinhole, render
 from byfeel.vision import labels, rollouts
 from byfeel.vision.export import export
 from byfeel.vision.network import Network, backbone_of
@@ -81,6 +83,19 @@ def test_the_labels_of_a_picture_give_back_its_pose(robot, each, monkeypatch):
         pose, confidence = align(seen, batch.half[n], about, batch.shots.stretch[n])
         assert degrees(pose, batch.shots.pose[n]) < 0.01 and confidence > 0.99
         np.testing.assert_allclose(pose[:3, 3], batch.shots.pose[n, :3, 3], atol=1e-4)
+
+
+def test_a_fine_scan_keeps_its_size_in_a_small_picture():
+    seeing, rng = Seeing("toy", SightRecipe()), np.random.default_rng(0)
+    scan, shots = (
+        replace(seeing.held.splat(12_000), antialiased=False),
+        seeing.staging.usual(4, rng),
+    )
+    small = Studio(scan, seeing.staging.solids, 32, []).layers(
+        shots.shots, pinhole(110, (32, 32)), rng
+    )
+    large = render(scan, shots.shots.pose, pinhole(1100, (320, 320)), (320, 320))
+    assert small.held.alpha.mean() == pytest.approx(large.alpha.mean(), rel=0.12)
 
 
 def test_a_network_learns_and_its_export_answers_as_it_does():

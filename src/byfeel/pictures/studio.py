@@ -43,7 +43,9 @@ class Studio:
     def layers(self, shots: Shots, lens: np.ndarray, rng: np.random.Generator) -> Layers:
         count, pose = len(shots.pose), shots.stretched
         pose[shots.absent, 2, 3] = -1e3
-        held = render(self.splat, pose, lens, self.size, colours=self._augmenter(pose, rng))
+        # Far below its own resolution, a scan drawn in the classic mode swells by a pixel or more.
+        colours = self._augmenter(pose, rng)
+        held = render(self.splat, pose, lens, self.size, antialiased=True, colours=colours)
         light = np.c_[rng.normal([0, 0, -0.3], 0.35, (count, 3)), rng.uniform(0.2, 0.9, count)]
         solids = self._solids.render(shots.parts, shots.colours, light, lens, self.size)
         return Layers(held, solids, solids.hides(held))
