@@ -19,7 +19,11 @@ TILE = 5 * LANES
 BLOCK = 256
 _PITCH = BLOCK + 16
 _FETCHED = 14
-_U, _V, _DEPTH, _XX, _XY, _YY, _OPACITY, _LEFT, _RIGHT, _TOP, _BOTTOM, _ROWS = range(14, 26)
+_U, _V, _DEPTH, _XX, _XY, _YY, _OPACITY, _ROWS = range(14, 22)
+_FIRST, _CORNER, _SHAPE = range(3)
+"""Rows of the spans: the first tile that a Gaussian reaches; that tile's pair; and a bit for each
+of 2 x 2 tiles or, from `_LARGE` up, its width and height in tiles."""
+_LARGE = 16
 _RED = 11
 _DIGIT = 12
 _TILES = _ROWS * _PITCH
@@ -43,6 +47,7 @@ def draw(
     block, basis = aligned(_TILES + across * down * TILE), np.empty(16, np.float32)
     tiles, live = block[_TILES:], np.empty((across + 2) * (down + 2), np.uint8)
     pairs = np.empty(6 * BLOCK + across * down + 4, np.uint32)
+    spans = np.empty(3 * _PITCH, np.uint32)
     keys, ranks = np.empty(len(rows), np.float32), np.empty((2, len(rows)), np.uint64)
     for job in range(first, stop):
         n, band = job // bands, job % bands
@@ -54,14 +59,14 @@ def draw(
         for start in range(0, len(order), BLOCK):
             ids = order[start : start + BLOCK]
             _fetch(rows, ids, block)
-            _project(block, len(ids), matrices[n], lenses[n], antialiased, top, bottom)
+            _project(block, spans, len(ids), matrices[n], lenses[n], antialiased, top, bottom)
             if len(colours):
                 _recolour(colours[n], ids, block)
             elif sh.shape[2] > 1:
                 _shade(sh, eyes[n], ids, block, basis)
             done, coming = 0, order[start + BLOCK : start + 2 * BLOCK]
             while done < len(ids):
-                done, listed = _list(block, done, len(ids), live, across, pairs)
+                done, listed = _list(spans, done, len(ids), live, across, pairs)
                 _lay(block, pairs[:listed], live, across, (rows, coming))
                 coming = coming[listed:]
         _finish(tiles, top * SIDE, min(bottom * SIDE, height), out[0][n], out[1][n], out[2][n])
@@ -149,6 +154,7 @@ def _span(centre: float, reach: float, low: float, high: float) -> tuple[float, 
 @kernel
 def _project(
     block: np.ndarray,
+    spans: np.ndarray,
     count: int,
     matrix: np.ndarray,
     numbers: np.ndarray,
@@ -168,10 +174,18 @@ def _project(
         block[_at(_U, i)], block[_at(_V, i)], block[_at(_DEPTH, i)] = u, v, depth
         block[_at(_XX, i)], block[_at(_XY, i)], block[_at(_YY, i)] = form
         block[_at(_OPACITY, i)] = block[_at(9, i)] * fade
-        block[_at(_LEFT, i)], block[_at(_RIGHT, i)] = _span(u, reach * wide, F(0), across)
+        left, right = _span(u, reach * wide, F(0), across)
         # Rounding can leave a long, thin Gaussian with no ellipse at all.
         tall = tall if form[0] < F(0) else F(np.nan)
-        block[_at(_TOP, i)], block[_at(_BOTTOM, i)] = _span(v, reach * tall, F(top), F(bottom))
+        upper, lower = _span(v, reach * tall, F(top), F(bottom))
+        columns, lines = np.int32(right - left), np.int32(lower - upper)
+        reached = np.int32(columns > 0) + 2 * np.int32(columns > 1)
+        reached *= np.int32(lines > 0) + 4 * np.int32(lines > 1)
+        spans[_at(_FIRST, i)] = np.int32(upper * across + left)
+        spans[_at(_CORNER, i)] = np.int32(i) | np.int32(left) << 8 | np.int32(upper) << 20
+        spans[_at(_SHAPE, i)] = (
+            reached if max(columns, lines) <= 2 else _LARGE | columns << 8 | lines << 20
+        )
 
 
 @kernel
@@ -199,7 +213,7 @@ def _shade(
 
 @kernel
 def _list(
-    block: np.ndarray, first: int, stop: int, live: np.ndarray, across: int, pairs: np.ndarray
+    spans: np.ndarray, first: int, stop: int, live: np.ndarray, across: int, pairs: np.ndarray
 ) -> tuple[int, int]:
     """Pair Gaussians with the unfinished tiles that they reach, until `pairs` is nearly full.
     Returns the next Gaussian, and the number of pairs.
@@ -207,22 +221,24 @@ def _list(
     Most reach 2 x 2 tiles at most. Those are listed without a branch, since a wrong guess at one
     costs the processor as much as blending a tile.
     """
-    listed = U(0)
+    listed, below = U(0), U(across)
     for i in range(first, stop):
-        left, top = np.int32(block[_at(_LEFT, i)]), np.int32(block[_at(_TOP, i)])
-        wide, tall = np.int32(block[_at(_RIGHT, i)]) - left, np.int32(block[_at(_BOTTOM, i)]) - top
-        tile, corner = top * across + left, i | left << 8 | top << 20
-        if max(wide, tall) <= 2:
+        tile, corner, shape = (
+            U(spans[_at(_FIRST, i)]),
+            spans[_at(_CORNER, i)],
+            spans[_at(_SHAPE, i)],
+        )
+        if shape < _LARGE:
             for row in range(2):
                 for column in range(2):
                     pairs[listed] = corner + (column << 8) + (row << 20)
-                    within = (row < tall) & (column < wide)
-                    listed += U(live[U(tile + row * across + column)] & within)
+                    listed += U(live[tile + U(row) * below + U(column)] & shape >> 2 * row + column)
             continue
+        wide, tall = shape >> 8 & 4095, shape >> 20
         for row in range(tall):
             for column in range(wide):
                 pairs[listed] = corner + (column << 8) + (row << 20)
-                listed += U(live[U(tile + row * across + column)])
+                listed += U(live[tile + U(row) * below + U(column)])
         if listed > 2 * BLOCK:
             return i + 1, int(listed)
     return stop, int(listed)
