@@ -9,7 +9,7 @@ from torch.nn.functional import normalize
 from byfeel.core import rotations
 from byfeel.core.draws import Draws
 from byfeel.core.parameters import parameter
-from byfeel.senses.pose import Poses
+from byfeel.senses.pose import REACH, Poses
 from byfeel.sim import Scene, World
 
 SPELL = 5
@@ -60,7 +60,8 @@ class Camera(Poses):
         turn = rotations.from_rotvec(self.turn_bias * fixed[:, 3:])
         eye = torch.from_numpy(-scene.camera[:3, 3] @ scene.camera[:3, :3]).float()
         swing = torch.linalg.cross(self.turn_bias * fixed[:, 3:], readings["object_pos"] - eye)
+        place = readings["object_pos"] + self.bias * fixed[:, :3] + swing
         return {
-            "object_pos": readings["object_pos"] + self.bias * fixed[:, :3] + swing,
+            "object_pos": place.clamp(-REACH, REACH),
             "object_quat": rotations.multiply(turn, readings["object_quat"]),
         }
