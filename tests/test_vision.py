@@ -14,9 +14,9 @@ from byfeel.runs.sight import Seeing
 from byfeel.runtime import alignment
 from byfeel.runtime.alignment import Matches
 from byfeel.runtime.estimator import Seen, align, load_estimator
-from byfeel.runtime.windows import Windows, box_round, grid, project
+from byfeel.runtime.windows import Windows, box_round, favourite_roll, grid, project
 from byfeel.splats.rendering import pinhole, render
-from byfeel.vision import labels, rollouts
+from byfeel.vision import labels, papers, rollouts
 from byfeel.vision.export import export
 from byfeel.vision.network import Network, backbone_of
 from byfeel.vision.training import SightSettings, SightTraining
@@ -84,6 +84,43 @@ def test_the_labels_of_a_picture_give_back_its_pose(robot, each, monkeypatch):
         pose, confidence = align(seen, window, about, batch.shots.stretch[n])
         assert degrees(pose, batch.shots.pose[n]) < 0.01 and confidence > 0.99
         np.testing.assert_allclose(pose[:3, 3], batch.shots.pose[n, :3, 3], atol=1e-4)
+
+
+def test_most_windows_lay_the_long_axis_along_the_diagonal_and_the_rest_any_way():
+    studio, staging, about = studio_of(32)
+    along = np.array(about.outline) @ np.c_[about.axis, np.eye(3)]
+    assert along.std(0)[0] >= along.std(0).max() - 1e-6
+    shots = labels.labelled(studio, staging, 400, about, np.random.default_rng(0)).shots
+    off = np.cos(favourite_roll(shots.pose[:, :3, :3] @ about.axis))
+    assert 0.5 < np.mean(off > 0.85) < 0.75 and np.mean(off < 0) > 0.12
+
+
+@pytest.mark.parametrize("views", [1, 3])
+def test_a_second_look_is_rolled_as_training_favours_and_gives_the_pose(views, monkeypatch):
+    seeing, estimator = Seeing("cube", SightRecipe()), load_estimator("allegro-reorient-camera")
+    assert estimator.description.axis is None
+    estimator.description = replace(estimator.description, axis=[0.0, 0.6, 0.8])
+    monkeypatch.setattr("byfeel.runtime.estimator.CERTAIN", 2)
+    windows, cut, errors, rolls = [], Windows.cut, [], []
+    monkeypatch.setattr(Windows, "cut", lambda x, *rest: windows.append(x) or cut(x, *rest))
+    for _, picture in papers.own_pictures(seeing.splat, seeing.staging, 8, 0):
+        if seen := estimator.look(picture.rgb, picture.intrinsics, picture.box, views=views):
+            errors.append(degrees(seen.centred_pose, picture.pose))
+            axis = windows[-1].turn @ picture.pose[:3, :3] @ estimator.description.axis
+            rolls.append(favourite_roll(axis))
+    assert len(errors) > 4 and np.median(errors) < 8 and np.shape(rolls)[1] == views
+    assert np.median(np.abs(np.mean(rolls, 1))) < 0.15
+
+
+@pytest.mark.parametrize("pretrained", [False, True])
+def test_pretrained_layers_that_make_the_finest_features_are_left_as_they_are(pretrained):
+    (studio, staging, about), settings = studio_of(32), SightSettings(batch=8)
+    network = Network(backbone_of("resnet18", 32, pretrained=False), about, pretrained)
+    layers = network.backbone.layer1[-1].conv2, network.backbone.layer2[0].conv1
+    before = [x.weight.clone() for x in layers]
+    SightTraining(network, studio, staging, about, settings, Draws(0)).iterate(0.0)
+    kept = [torch.equal(x.weight, y) for x, y in zip(layers, before, strict=True)]
+    assert kept == [pretrained, False]
 
 
 def test_a_fine_scan_keeps_its_size_in_a_small_picture():

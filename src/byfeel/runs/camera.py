@@ -6,7 +6,7 @@ from byfeel.core import files
 from byfeel.core.errors import require
 from byfeel.core.parameters import name_of
 from byfeel.core.recipe import AUTO, Recipe
-from byfeel.runtime.estimator import ERRORS, OF_THE_CUBE, VERSION, Estimator, load_estimator
+from byfeel.runtime.estimator import ERRORS, OF_THE_CUBE, RECORDS_VERSION, Estimator, load_estimator
 from byfeel.senses import load_sense, spell
 
 CAMERA = "camera"
@@ -33,7 +33,7 @@ def with_camera(recipe: Recipe) -> tuple[Recipe, Estimator | None]:
         (estimator.folder / ERRORS).exists(),
         f"{estimator.folder} has not been examined. Repeat its `byfeel see` command to finish it.",
     )
-    errors = files.read_document(estimator.folder / ERRORS, "errors", VERSION)
+    errors = files.read_document(estimator.folder / ERRORS, "errors", RECORDS_VERSION)
     failing = errors["lost"] + errors["wrong"]
     require(
         failing < 0.5,

@@ -26,13 +26,13 @@ from byfeel.runs.outcome import REPORT
 from byfeel.runs.stage import Budget, Learner, run_stage
 from byfeel.runtime import Policy, load
 from byfeel.runtime.bundle import MANIFEST, SHIPPED
-from byfeel.runtime.estimator import ERRORS, IN_RUN, VERSION, Description, Estimator
+from byfeel.runtime.estimator import ERRORS, IN_RUN, RECORDS_VERSION, Description, Estimator
 from byfeel.splats import Splat
 from byfeel.tasks import insert
 from byfeel.vision import papers
 from byfeel.vision.exam import Exam, Row, error_model, mark
 from byfeel.vision.export import export
-from byfeel.vision.labels import spread_over
+from byfeel.vision.labels import long_axis, spread_over
 from byfeel.vision.network import KEYPOINTS, PATCHES, Network, backbone_of, levels_of
 from byfeel.vision.rollouts import staged_by
 from byfeel.vision.sight import Sight
@@ -90,6 +90,7 @@ class Seeing:
             surface=spread_over(surface.sample(4000, seed=0), PATCHES + 1)[1:].tolist(),  # type: ignore
             file_to_object=held.file_to_object.tolist(),
             made_by={"byfeel": version("byfeel"), "recipe": asdict(self.recipe)},
+            axis=long_axis(held.outline).tolist(),
         )
 
     def learn(self, budget: Budget, folder: Path, watch: Watcher, team: Team) -> dict[str, Any]:
@@ -159,8 +160,8 @@ def see(
             (folder / REPORT).unlink(missing_ok=True)
             marks = seeing.examine(estimator, gallery, watch)
             errors = error_model(marks["rows"][papers.OWN])
-            files.write_document(folder / IN_RUN / ERRORS, "errors", VERSION, errors)
-            files.write_document(folder / MARKS, "marks", VERSION, marks)
+            files.write_document(folder / IN_RUN / ERRORS, "errors", RECORDS_VERSION, errors)
+            files.write_document(folder / MARKS, "marks", RECORDS_VERSION, marks)
         sight = read_sight(folder, stage)
         if unfinished:
             files.write_table(folder / "curves.csv", stage["curve"])
@@ -173,12 +174,12 @@ def _examined(folder: Path) -> bool:
     """Not if MuJoCo's sets were left out, and can now be drawn."""
     if not all((folder / x).exists() for x in (REPORT, MARKS, Path(IN_RUN, ERRORS))):
         return False
-    skipped = files.read_document(folder / MARKS, "marks", VERSION)["skipped"]
+    skipped = files.read_document(folder / MARKS, "marks", RECORDS_VERSION)["skipped"]
     return not skipped or papers.opengl_fault() is not None
 
 
 def read_sight(folder: Path, stage: dict[str, Any]) -> Sight:
-    marks = files.read_document(folder / MARKS, "marks", VERSION)
+    marks = files.read_document(folder / MARKS, "marks", RECORDS_VERSION)
     return Sight(
         folder=folder,
         exams={name: Exam.of(rows) for name, rows in marks["rows"].items()},

@@ -14,11 +14,12 @@ from byfeel.runtime.alignment import Matches
 from byfeel.runtime.bundle import SHIPPED
 from byfeel.runtime.graph_file import KEY, read_graph, write_graph
 from byfeel.runtime.policy import open_session
-from byfeel.runtime.windows import Windows, box_round, grid, project
+from byfeel.runtime.windows import Windows, box_round, favourite_roll, grid, project
 
 OF_THE_CUBE = "allegro-reorient-camera"
 """The shipped policy whose estimator serves for the cube."""
-VERSION = 1
+VERSION, RECORDS_VERSION = 2, 1
+"""Of the description, and of the errors and marks that are kept with it."""
 DESCRIPTION, GRAPH, ERRORS = "estimator.json", "estimator.onnx", "errors.json"
 IN_RUN = "estimator"
 MAX_SIDE = 16384
@@ -28,6 +29,10 @@ SEEN = 0.25
 """The least confidence."""
 FOUND, SURE = 0.5, 0.7
 """A search, which has many chances to be fooled, needs the first. It ends at the second."""
+CERTAIN = 0.95
+"""Below this confidence, it looks again."""
+SWAY = 0.25
+"""How far several views are rolled from the favourite, in radians."""
 SEARCHED = (0.75, 0.5, 0.33, 0.22, 0.15, 0.1)
 """Boxes' sides, as shares of the image's shorter one."""
 MAX_VIEWS = 8
@@ -51,6 +56,8 @@ class Description:
     """Points spread evenly over it."""
     file_to_object: list[list[float]]
     made_by: dict[str, Any]
+    axis: list[float] | None = None
+    """The network is most exact when this has its `favourite_roll`. Version 1 has none."""
 
 
 class Seen(NamedTuple):
@@ -99,7 +106,7 @@ class Estimator:
     """Cameras are OpenCV's: x right, y down, z ahead, and a pixel's centre at whole numbers."""
 
     def __init__(self, folder: Path) -> None:
-        body = files.read_document(folder / DESCRIPTION, "estimator", VERSION)
+        body = files.read_document(folder / DESCRIPTION, "estimator", VERSION, oldest=1)
         self.digest: str = body.pop(KEY)
         graph = read_graph(folder / GRAPH, self.digest)
         self.folder, self.description = folder, Description(**body)
@@ -146,13 +153,7 @@ class Estimator:
                 break
         if fit is None:
             return None
-        around = self._box(fit.pose, lens, stretch)
-        window = Windows.round(around[None], lens)
-        moved = np.linalg.norm(window.turn[0, 2] - fit.window.turn[0, 2]) / window.half[0]
-        astray = max(moved, abs(np.log(window.half[0] / fit.window.half[0]))) > 0.2
-        if astray or views > 1:
-            rolled = window.rolled(views)
-            fit = self._fit(self._see(image, lens, rolled), rolled, stretch)
+        fit = self._confirmed(fit, image, lens, stretch, views)
         if fit is None or fit.confidence < (SEEN if box is not None else FOUND):
             return None
         points = (self._keypoints * stretch) @ fit.pose[:3, :3].T + fit.pose[:3, 3]
@@ -166,6 +167,26 @@ class Estimator:
             box=tuple(self._box(fit.pose, lens, stretch).tolist()),
             mask=fit.window.paste(fit.seen.mask[0], lens, image.shape[:2]),
         )
+
+    def _confirmed(
+        self, fit: _Fit, image: np.ndarray, lens: np.ndarray, stretch: np.ndarray, views: int
+    ) -> _Fit | None:
+        """Look again, unless the first window was on the object and left no doubt."""
+        axis = self.description.axis
+        window = Windows.round(self._box(fit.pose, lens, stretch)[None], lens)
+        moved = np.linalg.norm(window.turn[0, 2] - fit.window.turn[0, 2]) / window.half[0]
+        astray = max(moved, abs(np.log(window.half[0] / fit.window.half[0]))) > 0.2
+        if not (astray or views > 1 or (axis and fit.confidence < CERTAIN)):
+            return fit
+        angles = 2 * np.pi * np.arange(views) / views
+        if axis:
+            turn = window.rolled(favourite_roll(window.turn @ fit.pose[:3, :3] @ axis)).turn[0]
+            box = self._box(turn @ fit.pose[:3], np.eye(3), stretch)
+            window = Windows.round(box[None], np.eye(3))
+            window = Windows(window.turn @ turn, window.half)
+            angles = (angles - angles.mean()) * SWAY / np.pi
+        windows = window.rolled(angles)
+        return self._fit(self._see(image, lens, windows), windows, stretch)
 
     def _box(self, pose: np.ndarray, lens: np.ndarray, stretch: np.ndarray) -> np.ndarray:
         return box_round((self._outline * stretch) @ pose[:3, :3].T + pose[:3, 3], lens)

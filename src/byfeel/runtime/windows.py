@@ -39,16 +39,9 @@ class Windows:
     def __getitem__(self, rows: slice | list[int]) -> Self:
         return type(self)(self.turn[rows], self.half[rows])
 
-    def rolled(self, count: int) -> Self:
-        """The first, and copies of it that are turned evenly about its axis."""
-        angles = 2 * np.pi * np.arange(count) / count
-        rolls = np.array(
-            [
-                [[c, -s, 0], [s, c, 0], [0, 0, 1]]
-                for c, s in zip(np.cos(angles), np.sin(angles), strict=True)
-            ]
-        )
-        return type(self)(rolls @ self.turn[0], self.half[:1].repeat(count))
+    def rolled(self, angles: np.ndarray) -> Self:
+        """Copies of the first, each turned about its axis."""
+        return type(self)(rolls(angles) @ self.turn[0], self.half[:1].repeat(len(angles)))
 
     def to_pixels(self, places: np.ndarray, intrinsics: np.ndarray) -> np.ndarray:
         """(P, 2) places to (N, P, 2) in the real image."""
@@ -95,6 +88,19 @@ def grid(side: int) -> np.ndarray:
     """(side x side, 2) the places of the cells' centres, row by row."""
     steps = (np.arange(side, dtype=np.float32) + 0.5) * (2 / side) - 1
     return np.stack(np.meshgrid(steps, steps), -1).reshape(-1, 2)
+
+
+def rolls(angles: np.ndarray) -> np.ndarray:
+    """(N, 3, 3) about the line of sight."""
+    turns = np.tile(np.eye(3), (len(angles), 1, 1))
+    turns[:, 0, 0] = turns[:, 1, 1] = np.cos(angles)
+    turns[:, 1, 0], turns[:, 0, 1] = np.sin(angles), -np.sin(angles)
+    return turns
+
+
+def favourite_roll(axis: np.ndarray) -> np.ndarray:
+    """The angle that lays an object's (..., 3) long axis along a window's diagonal."""
+    return np.pi / 4 - np.arctan2(axis[..., 1], axis[..., 0])
 
 
 def box_round(points: np.ndarray, intrinsics: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from byfeel.core.sight import MAX_PICTURES, SightRecipe
 from byfeel.core.tables import Table, fold, read_text
 from byfeel.runs.outcome import REPORT
 from byfeel.runs.sight import MARKS, Seeing, see
-from byfeel.runtime.estimator import VERSION, load_estimator
+from byfeel.runtime.estimator import RECORDS_VERSION, load_estimator
 from byfeel.studies.design import Contrast
 from byfeel.studies.plan import arm_tables, seeds_of
 from byfeel.studies.share_plan import Row, SharePlan, budget_of
@@ -81,7 +81,7 @@ class SightPlan(SharePlan):
     wording: ClassVar[tuple[str, str]] = ("pictures", "Only photographs are not simulated.")
 
     def rows(self, job: SightJob, root: Path) -> dict[str, list[Row]]:
-        rows = files.read_document(root / job.folder / MARKS, "marks", VERSION)["rows"]
+        rows = files.read_document(root / job.folder / MARKS, "marks", RECORDS_VERSION)["rows"]
         if self.photos:
             estimator = load_estimator(root / job.folder)
             rows[PHOTOS] = [mark(estimator, x)[0] for x in self.photos.pictures(estimator)]

@@ -4,12 +4,11 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from byfeel.pictures.shots import Shots, Staging, poses
 from byfeel.pictures.studio import Layers, Studio
 from byfeel.runtime.estimator import Description, Seen
-from byfeel.runtime.windows import Windows, box_round, grid
+from byfeel.runtime.windows import Windows, box_round, favourite_roll, grid, rolls
 from byfeel.splats import Image
 from byfeel.splats.rendering import pinhole
 
@@ -17,6 +16,8 @@ CELL, MASK_CELL = 4, 2
 """Pixels a side."""
 WILD_SHARE = 0.12
 """Of windows that miss the object by as much as a search does."""
+FAVOURITE_SHARE, FAVOURITE_ERROR = 0.6, 0.15
+"""Of windows that are rolled as for a second look, and the first one's error in radians."""
 LEAST_VISIBLE = 0.2
 GAUSSIANS_A_PIXEL, MOST_ECHOES = 2.5, 16
 """A drawing of more Gaussians serves several pictures, each rolled and developed anew."""
@@ -42,18 +43,26 @@ def spread_over(points: np.ndarray, count: int) -> np.ndarray:
     return np.array(chosen)
 
 
+def long_axis(points: np.ndarray) -> np.ndarray:
+    """The unit vector along which they spread most. Rounding settles a cube's alike anywhere."""
+    axis = np.linalg.eigh(np.cov(points.T).round(10)).eigenvectors[:, -1]
+    return axis * np.sign(axis[np.abs(axis).argmax()])
+
+
 def labelled(
     studio: Studio, staging: Staging, count: int, about: Description, rng: np.random.Generator
 ) -> Batch:
     echoes = min(math.ceil(len(studio.splat) / (GAUSSIANS_A_PIXEL * about.side**2)), MOST_ECHOES)
     shots = staging.draw(drawn := -(-count // echoes), rng)
+    axis = shots.pose[:, :3, :3] @ about.axis + rng.normal(0, FAVOURITE_ERROR, (drawn, 3))
+    roll = favourite_roll(axis) * (rng.random(drawn) < FAVOURITE_SHARE)
+    shots = shots.moved(poses(rolls(roll)))
     windows = Windows.round(_rough_boxes(shots, np.array(about.outline), rng), np.eye(3))
     shots, half = shots.moved(poses(windows.turn)), windows.half
     layers = studio.layers(shots, pinhole(about.side / 2 / half, studio.size), rng)
     if echoes > 1:
-        rolls, rows = np.divmod(np.arange(count), drawn)
-        turns = Rotation.from_rotvec(np.outer(rolls, [0, 0, -np.pi / 2])).as_matrix()
-        shots, half = shots[rows].moved(poses(turns)), half[rows]
+        quarters, rows = np.divmod(np.arange(count), drawn)
+        shots, half = shots[rows].moved(poses(rolls(-np.pi / 2 * quarters))), half[rows]
         layers = _rolled(layers, echoes, count)
     return Batch(studio.develop(layers, rng), _truth(layers, shots, half, about), shots, half)
 

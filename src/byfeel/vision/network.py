@@ -69,7 +69,7 @@ class Network(nn.Module):
         than a point's coordinates."""
         super().__init__()
         self.backbone, (fine, middle, coarse) = backbone, backbone.feature_info.channels()
-        kinds = (nn.Conv2d, nn.BatchNorm2d)
+        kinds, self._side = (nn.Conv2d, nn.BatchNorm2d), about.side
         self._stem = [x for x in backbone.modules() if isinstance(x, kinds)][: 2 * pretrained]
         for name, key in (("mean", "mean"), ("deviation", "std")):
             self.register_buffer(name, torch.tensor(backbone.pretrained_cfg[key]))
@@ -103,6 +103,16 @@ class Network(nn.Module):
         for stem in self._stem:
             stem.eval().requires_grad_(False)
         return self
+
+    def early_weights(self) -> list[Tensor]:
+        """The pretrained ones that make the finest features."""
+        weights = [x for x in self.backbone.parameters() if self._stem and x.requires_grad]
+        if not weights:
+            return []
+        fine = self.eval().backbone(self.mean.new_zeros(1, 3, self._side, self._side))[0]
+        self.train()
+        slopes = torch.autograd.grad(fine.sum(), weights, allow_unused=True)
+        return [x for x, slope in zip(weights, slopes, strict=True) if slope is not None]
 
     def forward(self, pictures: Tensor) -> tuple[Seen, Tensor]:
         """From (N, side, side, 3), 0 to 1. Also gives each cell's (N, C, PATCHES) logits."""

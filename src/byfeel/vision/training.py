@@ -52,6 +52,9 @@ class SightTraining:
         self._matrices = {x: _flat(x.detach()) for x in free if x.ndim == 4 and x.shape[1] > 1}
         weights = [self._matrices.get(x, x) for x in free]
         self._optimiser = MuonAndAdam(weights, self._matrices.values(), weight_decay=0.05)
+        # They have the dearest gradients, and a picture teaches as much without them.
+        for weight in network.early_weights():
+            weight.requires_grad_(False)
 
     def iterate(self, done: float) -> dict[str, float]:
         settings, start = self._settings, time.perf_counter()
