@@ -100,7 +100,6 @@ def test_a_second_look_is_rolled_as_training_favours_and_gives_the_pose(views, m
     seeing, estimator = Seeing("cube", SightRecipe()), load_estimator("allegro-reorient-camera")
     assert estimator.description.axis is None
     estimator.description = replace(estimator.description, axis=[0.0, 0.6, 0.8])
-    monkeypatch.setattr("byfeel.runtime.estimator.CERTAIN", 2)
     windows, cut, errors, rolls = [], Windows.cut, [], []
     monkeypatch.setattr(Windows, "cut", lambda x, *rest: windows.append(x) or cut(x, *rest))
     for _, picture in papers.own_pictures(seeing.splat, seeing.staging, 8, 0):

@@ -28,9 +28,8 @@ AGREES = 0.15
 SEEN = 0.25
 """The least confidence."""
 FOUND, SURE = 0.5, 0.7
-"""A search, which has many chances to be fooled, needs the first. It ends at the second."""
-CERTAIN = 0.95
-"""Below this confidence, it looks again."""
+"""A search and a second look are more easily fooled, and need the first. A search ends at the
+second."""
 SWAY = 0.25
 """How far several views are rolled from the favourite, in radians."""
 SEARCHED = (0.75, 0.5, 0.33, 0.22, 0.15, 0.1)
@@ -151,10 +150,11 @@ class Estimator:
             fit = max(filter(None, [fit, found]), key=lambda x: x.confidence, default=None)
             if fit and fit.confidence > SURE:
                 break
-        if fit is None:
-            return None
-        fit = self._confirmed(fit, image, lens, stretch, views)
-        if fit is None or fit.confidence < (SEEN if box is not None else FOUND):
+        twice = self.description.axis is not None
+        fit = fit and self._centred(fit, image, lens, stretch, 1 if twice else views)
+        if fit and twice:
+            fit = self._confirmed(fit, image, lens, stretch, views)
+        if fit is None or fit.confidence < (FOUND if twice or box is None else SEEN):
             return None
         points = (self._keypoints * stretch) @ fit.pose[:3, :3].T + fit.pose[:3, 3]
         from_file = np.array(self.description.file_to_object)
@@ -168,25 +168,31 @@ class Estimator:
             mask=fit.window.paste(fit.seen.mask[0], lens, image.shape[:2]),
         )
 
-    def _confirmed(
+    def _centred(
         self, fit: _Fit, image: np.ndarray, lens: np.ndarray, stretch: np.ndarray, views: int
     ) -> _Fit | None:
-        """Look again, unless the first window was on the object and left no doubt."""
-        axis = self.description.axis
+        """From a window that is on the object."""
         window = Windows.round(self._box(fit.pose, lens, stretch)[None], lens)
         moved = np.linalg.norm(window.turn[0, 2] - fit.window.turn[0, 2]) / window.half[0]
         astray = max(moved, abs(np.log(window.half[0] / fit.window.half[0]))) > 0.2
-        if not (astray or views > 1 or (axis and fit.confidence < CERTAIN)):
+        if not astray and views == 1:
             return fit
-        angles = 2 * np.pi * np.arange(views) / views
-        if axis:
-            turn = window.rolled(favourite_roll(window.turn @ fit.pose[:3, :3] @ axis)).turn[0]
-            box = self._box(turn @ fit.pose[:3], np.eye(3), stretch)
-            window = Windows.round(box[None], np.eye(3))
-            window = Windows(window.turn @ turn, window.half)
-            angles = (angles - angles.mean()) * SWAY / np.pi
-        windows = window.rolled(angles)
+        windows = window.rolled(2 * np.pi * np.arange(views) / views)
         return self._fit(self._see(image, lens, windows), windows, stretch)
+
+    def _confirmed(
+        self, fit: _Fit, image: np.ndarray, lens: np.ndarray, stretch: np.ndarray, views: int
+    ) -> _Fit | None:
+        """From a window with the favourite roll. The network expects to find there what `fit`
+        says, so both looks count towards the confidence."""
+        window = Windows.round(self._box(fit.pose, lens, stretch)[None], lens)
+        axis = window.turn @ fit.pose[:3, :3] @ self.description.axis
+        turn = window.rolled(favourite_roll(axis)).turn[0]
+        snug = Windows.round(self._box(turn @ fit.pose[:3], np.eye(3), stretch)[None], np.eye(3))
+        sways = SWAY * (2 * np.arange(views) + 1 - views) / views
+        windows = Windows(snug.turn @ turn, snug.half).rolled(sways)
+        second = self._fit(self._see(image, lens, windows), windows, stretch)
+        return second and second._replace(confidence=fit.confidence * second.confidence)
 
     def _box(self, pose: np.ndarray, lens: np.ndarray, stretch: np.ndarray) -> np.ndarray:
         return box_round((self._outline * stretch) @ pose[:3, :3].T + pose[:3, 3], lens)
