@@ -85,7 +85,7 @@ class Sighting:
     centred_pose: np.ndarray
     """The same from the object's own frame, which policies use."""
     confidence: float
-    """From 0 to 1: that the object is there, times the share of it that agrees with the pose."""
+    """From 0 to 1: that the object is there, times the share of it that agrees, for each look."""
     keypoints: np.ndarray
     """(9, 2) pixels."""
     box: tuple[float, ...]
