@@ -25,6 +25,9 @@ class _Flat(nn.Module):
         super().__init__()
         self.network = copy.deepcopy(network).to(memory_format=torch.contiguous_format)  # type: ignore
         for layer in [x for x in self.network.modules() if isinstance(x, nn.Conv2d)]:
+            if layer.bias is None:
+                # The exporter would compute one from the input, and the runtime could fuse nothing.
+                layer.bias = nn.Parameter(torch.zeros(layer.out_channels))
             layer.weight = nn.Parameter(layer.weight.half())
             parametrize.register_parametrization(layer, "weight", _Widened(), unsafe=True)
 
