@@ -50,7 +50,7 @@ def best_start(keypoints: Matches, cells: Matches, doubt: np.ndarray, within: fl
     picks = np.searchsorted(odds, _PICKS * odds[-1])
     tried = from_matches(keypoints), from_matches(Matches(*(x[picks] for x in cells)))
     turns, shifts = (np.concatenate([one[None], more]) for one, more in zip(*tried, strict=True))
-    square = np.square(_misses(turns, shifts[:, None], cells)).sum(-1)
+    square = np.square(_misses(turns, shifts, cells)).sum(1)
     best = (1 / (within**2 + square) @ (1 / doubt)).argmax()
     return turns[best], shifts[best]
 
@@ -65,22 +65,22 @@ def refine(pose: Pose, cells: Matches, doubt: np.ndarray) -> tuple[Pose, np.ndar
     slopes[0, 3] = slopes[1, 4] = 1
     slopes[:2, 5] = -u, -v
     for step in range(STEPS):
-        (x, y, z), misses = turn @ cells.model.T, _misses(turn, shift, cells).T
+        (x, y, z), misses = turn @ cells.model.T, _misses(turn, shift, cells)
         slopes[0, :3], slopes[1, :3] = (-u * y, z + u * x, -y), (-z - v * y, v * x, x)
         slopes[2, :2] = y / DEPTH_DOUBT, -x / DEPTH_DOUBT
         weighted = slopes / ((2 * doubt * max(1, 3 - step)) ** 2 + np.square(misses).sum(0))
         normal = (weighted @ slopes.mT).sum(0) * (1 + 1e-4 * np.eye(6)) + 1e-9 * np.eye(6)
         move = -np.linalg.solve(normal, (weighted @ misses[..., None]).sum(0))[:, 0]
         turn, shift = _rotation(move[:3]) @ turn, shift + move[3:]
-    return (turn, shift), np.linalg.norm(_misses(turn, shift, cells), axis=1)
+    return (turn, shift), np.linalg.norm(_misses(turn, shift, cells), axis=0)
 
 
 def _misses(turn: np.ndarray, shift: np.ndarray, cells: Matches) -> np.ndarray:
-    """(..., P, 3) across and down from each ray, and in depth."""
-    misses = cells.model @ turn.mT
-    beyond = misses[..., 2:]
-    misses[..., :2] += shift[..., :2] - cells.tangents * (beyond + shift[..., 2:])
-    misses[..., 2] = (beyond[..., 0] - cells.depths) / DEPTH_DOUBT
+    """(..., 3, P) across and down from each ray, and in depth."""
+    misses, shift = turn @ cells.model.T, shift[..., None]
+    beyond = misses[..., 2:, :]
+    misses[..., :2, :] += shift[..., :2, :] - cells.tangents.T.copy() * (beyond + shift[..., 2:, :])
+    beyond[:] = (beyond - cells.depths) / DEPTH_DOUBT
     return misses
 
 

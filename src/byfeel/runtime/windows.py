@@ -47,18 +47,19 @@ class Windows:
         """(P, 2) places to (N, P, 2) in the real image."""
         stretch = np.stack([self.half, self.half, np.ones_like(self.half)], 1)[:, None]
         warp = (intrinsics @ (self.turn.swapaxes(1, 2) * stretch)).astype(places.dtype)
-        seen = places @ warp[..., :2].swapaxes(1, 2) + warp[:, None, :, 2]
-        return seen[..., :2] / seen[..., 2:].clip(1e-6)
+        # NumPy is several times faster with the long axis last.
+        seen = warp[..., :2] @ places.T + warp[..., 2:]
+        return (seen[:, :2] / np.maximum(seen[:, 2:], 1e-6)).swapaxes(1, 2)
 
     def cut(self, rgb: np.ndarray, intrinsics: np.ndarray, side: int) -> np.ndarray:
         """(N, side, side, 3) from 0 to 1, out of (h, w, 3) bytes. Beyond them is black."""
         shrink = 2 * float(self.half.max()) * intrinsics[0, 0] / side
         fine = 1 if shrink < 1.4 else 2
         pixels = self.to_pixels(grid(side * fine), intrinsics)
-        shape = (len(self.half), side, fine, side, fine, 3)
-        samples = (_nearest(rgb, pixels) if fine > 1 else _bilinear(rgb, pixels)).reshape(shape)
-        total = sum(samples[:, :, i, :, j] for i in range(fine) for j in range(fine))
-        return np.asarray(total, np.float32) / (255 * fine**2)
+        samples = _nearest(rgb, pixels) if fine > 1 else _bilinear(rgb, pixels)
+        rows = samples.reshape(len(self.half), side, fine, -1).sum(2, np.float32)
+        mean = np.tile(np.eye(3, dtype=np.float32), (fine, 1)) / (255 * fine**2)
+        return (rows.reshape(-1, 3 * fine) @ mean).reshape(-1, side, side, 3)
 
     def paste(
         self, logits: np.ndarray, intrinsics: np.ndarray, shape: tuple[int, ...]
@@ -120,7 +121,9 @@ def _nearest(rgb: np.ndarray, pixels: np.ndarray) -> np.ndarray:
     x, y = pixels[..., 0], pixels[..., 1]
     within = (x >= 0) & (x < width) & (y >= 0) & (y < height)
     at = y.clip(0, height - 1).astype(np.int32) * width + x.clip(0, width - 1).astype(np.int32)
-    return rgb.reshape(-1, 3).take(at, 0) * within[..., None].astype(np.float32)
+    samples = rgb.reshape(-1, 3).take(at, 0)
+    samples[~within] = 0
+    return samples.astype(np.float32)
 
 
 def _bilinear(rgb: np.ndarray, pixels: np.ndarray) -> np.ndarray:
