@@ -88,15 +88,16 @@ def test_a_run_that_cannot_work_is_refused_at_once(options, cause):
 def test_poses_come_from_pixels_a_tick_late_and_resume_exactly():
     def tick(driver):
         driver.tick(driver.env.task.command(driver.env.world, driver.env.draws))
+        views.append(driver.eyes.view)
         return driver.readings["object_quat"], driver.truth["object_quat"]
 
-    policy = byfeel.load(SHIPPED)
+    policy, views = byfeel.load(SHIPPED), []
     driver, again = (Driver(policy, "makers", 2, Draws(0)) for _ in range(2))
     read, true = map(torch.stack, zip(*[tick(driver) for _ in range(40)], strict=True))
     late, now = (rotations.angle(read[1:], x).median() for x in (true[:-1], true[1:]))
     assert 0.01 < late < min(now, 0.15)
-    frame, true_points, estimated = driver.eyes.view
-    assert frame.std() > 10 and np.median(np.abs(true_points - estimated)) < 3
+    misses = [np.abs(points - estimated) for _, points, estimated in views if estimated is not None]
+    assert views[-1][0].std() > 10 and len(misses) > 35 and np.median(misses) < 3
     state = driver.state_dict()
     again.load_state_dict(torch.utils._pytree.tree_map_only(torch.Tensor, torch.clone, state))
     torch.testing.assert_close(tick(again), tick(driver))

@@ -79,7 +79,7 @@ def exam(
         photos: The folder of one scene in the BOP benchmark's format.
         number: The object's obj_id, if there are several.
         visible: Leave out photographs that show less than this share of it.
-        views: Look this many times, each rolled another way: slower, and more accurate.
+        views: Pool this many windows, each rolled another way: slower, and a little more exact.
         json: Print one JSON object instead of text.
     """
     with progress_display() as watch:

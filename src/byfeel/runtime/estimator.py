@@ -135,7 +135,7 @@ class Estimator:
 
         `box` is roughly its left, top, width and height. Without one, the whole image is searched,
         which takes seconds. `stretch` is its size over the trained one's, along each of its axes.
-        With more `views`, each rolled another way, the pose is slower and more accurate.
+        With more `views`, each rolled another way, the pose is slower and a little more exact.
         """
         require(views in range(1, MAX_VIEWS + 1), f"`views` must be 1 to {MAX_VIEWS}, not {views}.")
         image, lens, boxes = _checked(rgb, intrinsics, box)
